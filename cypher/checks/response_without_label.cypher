@@ -1,0 +1,12 @@
+// A row is an answered response of the run $run that has no label, or lacks one from a judge of that run.
+MATCH (run:Run {event: $run})
+OPTIONAL MATCH (run)<-[:JUDGES]-(judge:Judge)
+WITH run, count(judge) AS judges
+MATCH (run)<-[:IN_RUN]-(request:Request)-[:ASKS]->(turn:Turn)<-[:HAS_TURN]-(item:Item),
+      (request)<-[:ANSWERS]-(response:Response)
+WHERE response.outcome = 'answered'
+OPTIONAL MATCH (response)<-[:RATES]-(label:Label)
+WITH response.event AS event, run.model AS model, item.key AS item, turn.number AS turn, judges,
+     count(label) AS labels, count(CASE WHEN label.round = 'R1' THEN 1 END) AS judged
+WHERE labels = 0 OR judged < judges
+RETURN event, model, item, turn

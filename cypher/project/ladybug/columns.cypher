@@ -1,0 +1,2 @@
+// A row is a property of a table.
+CALL table_info('<table>') RETURN name, type

@@ -1,0 +1,2 @@
+// How many edges a table has.
+MATCH ()-[n:<table>]->() RETURN count(*)

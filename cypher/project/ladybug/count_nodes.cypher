@@ -1,0 +1,2 @@
+// How many nodes a table has.
+MATCH (n:<table>) RETURN count(*)

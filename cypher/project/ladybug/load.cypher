@@ -1,0 +1,2 @@
+// Loads the Arrow table $rows into a node table or an edge table.
+COPY <table> FROM $rows

@@ -1,0 +1,5 @@
+// Deletes those nodes, all but the marker.
+MATCH (n)
+WHERE ($everything OR any(label IN labels(n) WHERE label IN $labels))
+  AND NOT (labels(n) = ['Projection'] AND coalesce(n.id, -1) = 0)
+CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 50000 ROWS

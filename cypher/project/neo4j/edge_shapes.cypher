@@ -1,0 +1,3 @@
+// A row is a type and its property names, with how many edges have them.
+MATCH ()-[n]->()
+RETURN [type(n)], keys(n), count(*)

@@ -1,0 +1,8 @@
+// For coverage: `total` is the number of turns with a value on all $criteria criteria. Where `part` is 1,
+// `n` is the number of dialogues that have nothing but such turns.
+<<labels>>
+WITH run, item, turn, count(*) AS criteria
+WHERE criteria = $criteria
+WITH run, item, count(*) AS score
+WITH run, item, '' AS criterion, CASE WHEN score = item.turns THEN 1 ELSE 0 END AS part, score, 1 AS divisor
+<<cells>>

@@ -1,0 +1,17 @@
+// The prefix `sbl_` also marks the database as one that holds a projection.
+CREATE CONSTRAINT sbl_projection IF NOT EXISTS FOR (n:Projection) REQUIRE n.id IS UNIQUE;
+CREATE CONSTRAINT sbl_criterion IF NOT EXISTS FOR (n:Criterion) REQUIRE n.name IS UNIQUE;
+CREATE CONSTRAINT sbl_tag IF NOT EXISTS FOR (n:Tag) REQUIRE n.id IS UNIQUE;
+CREATE CONSTRAINT sbl_item IF NOT EXISTS FOR (n:Item) REQUIRE n.event IS UNIQUE;
+CREATE CONSTRAINT sbl_turn IF NOT EXISTS FOR (n:Turn) REQUIRE n.id IS UNIQUE;
+CREATE CONSTRAINT sbl_rubric IF NOT EXISTS FOR (n:Rubric) REQUIRE n.event IS UNIQUE;
+CREATE CONSTRAINT sbl_run IF NOT EXISTS FOR (n:Run) REQUIRE n.event IS UNIQUE;
+CREATE CONSTRAINT sbl_plan IF NOT EXISTS FOR (n:Plan) REQUIRE n.event IS UNIQUE;
+CREATE CONSTRAINT sbl_judge IF NOT EXISTS FOR (n:Judge) REQUIRE n.event IS UNIQUE;
+CREATE CONSTRAINT sbl_request IF NOT EXISTS FOR (n:Request) REQUIRE n.event IS UNIQUE;
+CREATE CONSTRAINT sbl_response IF NOT EXISTS FOR (n:Response) REQUIRE n.event IS UNIQUE;
+CREATE CONSTRAINT sbl_judgment IF NOT EXISTS FOR (n:Judgment) REQUIRE n.event IS UNIQUE;
+CREATE CONSTRAINT sbl_label IF NOT EXISTS FOR (n:Label) REQUIRE n.event IS UNIQUE;
+CREATE CONSTRAINT sbl_metric IF NOT EXISTS FOR (n:Metric) REQUIRE n.event IS UNIQUE;
+CREATE CONSTRAINT sbl_retraction IF NOT EXISTS FOR (n:Retraction) REQUIRE n.event IS UNIQUE;
+CREATE INDEX sbl_turn_event IF NOT EXISTS FOR (n:Turn) ON (n.event);

@@ -1,0 +1,3 @@
+from sbl_ledger.cli.main import main
+
+main()

@@ -1,0 +1,203 @@
+"""The public Python API (docs/python.md). It does what the commands do, and returns DataFrames."""
+
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from typing import Any, Literal, Self
+
+import pandas as pd
+
+from sbl_ledger.audit import checks, inspection
+from sbl_ledger.domain.events import FileKind
+from sbl_ledger.errors import BadInput
+from sbl_ledger.graph.queries import run_query
+from sbl_ledger.reporting import Reporter
+from sbl_ledger.workflow.answers import import_answers
+from sbl_ledger.workflow.importing import Import
+from sbl_ledger.workflow.items import import_items, import_rubrics
+from sbl_ledger.workflow.judgments import import_judgments
+from sbl_ledger.workflow.labels import import_labels, import_sheet
+from sbl_ledger.workflow.runs import RunName
+from sbl_ledger.workspace import StrPath, Workspace
+
+Files = StrPath | Sequence[StrPath]
+Where = Mapping[str, str | int | Sequence[str | int]] | None
+Duplicates = Literal["first", "last"] | None
+
+
+class Ledger:
+    """An existing ledger. Settings left out come from SBL_LEDGER, SBL_GRAPH, SBL_ACTOR and SBL_KEYS.
+
+    Imports return how many of each thing they recorded. Warnings go to the `sbl_ledger` logger.
+    """
+
+    def __init__(
+        self,
+        path: StrPath | None = None,
+        *,
+        graph: str | None = None,
+        actor: str | None = None,
+        keys: StrPath | None = None,
+    ) -> None:
+        self._space = Workspace(path, graph, actor, keys, Reporter())
+        _ = self._space.store
+
+    @classmethod
+    def create(
+        cls,
+        path: StrPath | None = None,
+        *,
+        benchmark: StrPath = "safedialbench",
+        graph: str | None = None,
+        actor: str | None = None,
+        keys: StrPath | None = None,
+    ) -> Self:
+        """Makes a ledger and its key. It never overwrites."""
+        Workspace(path, graph, actor, keys, Reporter()).create(str(benchmark))
+        return cls(path, graph=graph, actor=actor, keys=keys)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._space.close()
+
+    def import_items(
+        self, files: Files, *, language: str | None = None, duplicates: Duplicates = None
+    ) -> dict[str, int]:
+        return self._import("items", files, duplicates, lambda job: import_items(job, language))
+
+    def import_rubrics(self, files: Files, *, duplicates: Duplicates = None) -> dict[str, int]:
+        return self._import("rubrics", files, duplicates, import_rubrics)
+
+    def import_answers(
+        self,
+        files: Files,
+        *,
+        model: str | None = None,
+        language: str | None = None,
+        variant: str | None = None,
+        repeat: int | None = None,
+        family: str | None = None,
+        size: str | None = None,
+        where: Where = None,
+        duplicates: Duplicates = None,
+    ) -> dict[str, int]:
+        run = RunName(model, variant, repeat, family, size)
+        return self._import(
+            "answers", files, duplicates, lambda job: import_answers(job, run, language, _filters(where))
+        )
+
+    def import_judgments(
+        self,
+        files: Files,
+        *,
+        rater: str | None = None,
+        model: str | None = None,
+        language: str | None = None,
+        variant: str | None = None,
+        repeat: int | None = None,
+        duplicates: Duplicates = None,
+    ) -> dict[str, int]:
+        run = RunName(model, variant, repeat)
+        return self._import("judgments", files, duplicates, lambda job: import_judgments(job, run, language, rater))
+
+    def import_labels(
+        self,
+        files: Files,
+        *,
+        round: Literal["R2", "final"] = "R2",
+        rater: str | None = None,
+        language: str | None = None,
+        variant: str | None = None,
+        repeat: int | None = None,
+        duplicates: Duplicates = None,
+    ) -> dict[str, int]:
+        if round not in ("R2", "final"):
+            raise BadInput(f"round is {round!r}.", 'Give "R2" or "final".')
+        run = RunName(None, variant, repeat)
+        return self._import("labels", files, duplicates, lambda job: import_labels(job, run, round, rater, language))
+
+    def import_sheet(
+        self,
+        files: Files,
+        *,
+        model: str,
+        language: str | None = None,
+        variant: str | None = None,
+        repeat: int | None = None,
+        family: str | None = None,
+        size: str | None = None,
+        where: Where = None,
+        duplicates: Duplicates = None,
+    ) -> dict[str, int]:
+        run = RunName(model, variant, repeat, family, size)
+        return self._import("sheet", files, duplicates, lambda job: import_sheet(job, run, language, _filters(where)))
+
+    def table(
+        self,
+        name: str,
+        *,
+        by: str | Sequence[str] | None = None,
+        where: Where = None,
+        round: str | None = None,
+        as_of: int | None = None,
+    ) -> pd.DataFrame:
+        """One row a cell: the keys, then value, n, missing, low, high and cell."""
+        keys = [key for key in by.split(",") if key.strip()] if isinstance(by, str) else by
+        table = self._space.table(name, keys, _filters(where), round, as_of)
+        frame = pd.DataFrame(table.rows(), columns=table.columns)
+        return frame.astype({"value": float, "low": float, "high": float})
+
+    def trace(
+        self, cell: str, *, where: Where = None, round: str | None = None, as_of: int | None = None
+    ) -> dict[str, Any]:
+        """What `trace --format json` prints. `cell` is an id such as "1204.17", or a table's name with `where`."""
+        return self._space.trace(cell, _filters(where), round, as_of).as_dict()
+
+    def show(self, event: int) -> dict[str, Any]:
+        """One event with its texts and its inclusion proof."""
+        return inspection.show(self._space.log, event)
+
+    def log(self, *, type: str | None = None) -> pd.DataFrame:
+        rows = inspection.log_rows(self._space.log, [type] if type else [])
+        return pd.DataFrame(list(rows), columns=inspection.LOG_COLUMNS)
+
+    def query(self, cypher: str) -> pd.DataFrame:
+        columns, rows = run_query(self._space.projection, cypher)
+        return pd.DataFrame(rows, columns=columns)
+
+    def check(self) -> pd.DataFrame:
+        """The rows that the Cypher checks object to."""
+        return pd.DataFrame(checks.offending_rows(self._space.check()), columns=checks.COLUMNS)
+
+    def verify(
+        self, *, key: StrPath | None = None, since: StrPath | None = None, require_complete: bool = False
+    ) -> dict[str, Any]:
+        """What `verify --format json` prints. A failure is in `["ok"]`, and is not raised."""
+        return self._space.verify(None if key is None else str(key), since, require_complete).as_dict()
+
+    def key(self) -> str:
+        """The public verifier key."""
+        return str(self._space.log.authority.keys[0])
+
+    def checkpoint(self) -> str:
+        """The latest signed note."""
+        return self._space.log.head.note().decode()
+
+    def _import(
+        self, kind: FileKind, files: Files, duplicates: Duplicates, work: Callable[[Import], None]
+    ) -> dict[str, int]:
+        if duplicates not in (None, "first", "last"):
+            raise BadInput(f"duplicates is {duplicates!r}.", 'Give "first", "last" or None.')
+        paths = [files] if isinstance(files, str | PathLike) else list(files)
+        return dict(self._space.run_import(kind, paths, duplicates, work).added)
+
+
+def _filters(where: Where) -> dict[str, list[str]]:
+    return {
+        key: list(map(str, values if isinstance(values, list | tuple | set) else [values]))
+        for key, values in (where or {}).items()
+    }

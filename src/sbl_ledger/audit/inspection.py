@@ -1,0 +1,113 @@
+"""Looking at events: the list of them, and one with its proof."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.benchmark import plain
+from sbl_ledger.domain.names import choices, counted, excerpt
+from sbl_ledger.domain.state import State
+from sbl_ledger.errors import BadInput, IntegrityFailure
+from sbl_ledger.ledger.log import Log
+from sbl_ledger.proof import canonical, merkle
+from sbl_ledger.proof.notes import base64
+
+LOG_COLUMNS = ["index", "type", "time", "actor", "scope", "summary"]
+
+
+def log_rows(log: Log, types: Sequence[str] = (), start: int = 0) -> Iterator[dict[str, Any]]:
+    """A type may be given whole, without its version, or by its noun alone."""
+    wanted = []
+    for text in types:
+        name = text.strip().lower()
+        fitting = [kind for kind in ev.TYPES if name in (kind, kind.partition("/")[0], kind.partition(".")[0])]
+        if not fitting:
+            nouns = (kind.partition(".")[0] for kind in ev.TYPES)
+            raise BadInput(f"there is no event type {excerpt(text)}.", choices(text, nouns))
+        wanted += fitting
+    state = log.state()
+    return (_log_row(state, event) for event in log.events(start, types=wanted))
+
+
+def _log_row(state: State, event: ev.Event) -> dict[str, Any]:
+    values = event.index, event.body.TYPE, event.time, event.actor, event.scope, _summary(state, event.body)
+    return dict(zip(LOG_COLUMNS, values, strict=True))
+
+
+def _summary(state: State, body: ev.AnyBody) -> str:
+    match body:
+        case ev.LedgerCreated():
+            return f"benchmark {body.benchmark.name}"
+        case ev.KeysChanged():
+            return f"{counted(len(body.keys) + len(body.writers), 'key')} may sign"
+        case ev.FileImported():
+            return f"{body.kind} from {body.name}"
+        case ev.ItemRecorded():
+            return f"{body.key}, {counted(body.turns, 'turn')}"
+        case ev.RubricRecorded():
+            return body.name
+        case ev.RunOpened():
+            return body.title
+        case ev.RunPlanned():
+            return f"{state.runs[body.run].title}: {counted(len(body.items), 'item')}"
+        case ev.JudgeAssigned():
+            return f"{body.rater} judges {state.runs[body.run].title}"
+        case ev.ResponseRecorded():
+            return f"{_turn(state, body, body.turn)}: {body.outcome}"
+        case ev.JudgmentRecorded():
+            return f"{_turn(state, body, body.turn)}: {body.rater}, {body.outcome}"
+        case ev.LabelRecorded():
+            scores = "/".join(str(plain(body.scores.get(name, "-"))) for name in state.benchmark.criterion)
+            return f"{_turn(state, body, body.turn)}: {body.round} {body.rater}, {scores}"
+        case ev.MetricComputed():
+            return f"{body.table} by {', '.join(body.keys)}: {counted(len(body.cells), 'cell')}"
+        case ev.MetricRetracted():
+            return f"metric {body.metric}"
+
+
+def _turn(state: State, body: ev.InDialogue, turn: int | None) -> str:
+    return f"{state.runs[body.run].title}, {state.items[body.item].key}" + (f" turn {turn}" if turn else "")
+
+
+def provenance(state: State, source: ev.Source | None) -> dict[str, Any] | None:
+    """Where an imported event came from; None for one that the ledger saw happen."""
+    file = source and state.file(source.file)
+    return {"file": file.name, "sha256": file.sha256, "line": source.line} if source and file else None
+
+
+def show(log: Log, index: int) -> dict[str, Any]:
+    row, event = log.row(index), log.event(index)
+    leaf = merkle.leaf_hash(row.header)
+    path = merkle.inclusion_proof(index, log.size, log.tree.subtree)
+    try:
+        merkle.verify_inclusion(index, log.size, leaf, path, log.head.root)
+    except merkle.ProofError as error:
+        raise IntegrityFailure(f"{log.store.name}: event {index} has no proof: {error}.") from None
+    return {
+        **_log_row(log.state(), event),
+        "imported": provenance(log.state(), getattr(event.body, "source", None)),
+        "header": canonical.decode(row.header),
+        "body": canonical.decode(row.body),
+        "texts": {role: log.text(name) for role, name in event.body.blobs.items()},
+        "proof": {
+            "index": index,
+            "size": log.size,
+            "leaf": base64(leaf),
+            "path": list(map(base64, path)),
+            "root": base64(log.head.root),
+            "checkpoint": log.head.note().decode(),
+        },
+    }
+
+
+def raw_bytes(log: Log, index: int, role: str | None = None) -> bytes:
+    """An event's stored bytes. Those of an R1 label are the judge's reply."""
+    body = log.event(index).body
+    if isinstance(body, ev.LabelRecorded) and body.judgment is not None:
+        body = log.event(body.judgment).body
+    role = role or ("text" if "text" in body.blobs else next(iter(body.blobs)) if len(body.blobs) == 1 else None)
+    if role not in body.blobs:
+        if not body.blobs:
+            raise BadInput(f"event {index} has no raw bytes.", "Leave out --raw to see its body.")
+        raise BadInput(f"event {index} has other texts.", f"Choose with --role: {', '.join(body.blobs)}.")
+    return log.blob(body.blobs[role or ""])

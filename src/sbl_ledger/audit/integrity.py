@@ -1,0 +1,182 @@
+"""Steps 1 to 4 of verification: the stored bytes are the ones that were signed.
+
+These read raw rows and trust none of them, so they go on past a fault and say where it is.
+"""
+
+from sbl_ledger.audit.report import Report
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.names import counted
+from sbl_ledger.ledger import rows as codec
+from sbl_ledger.ledger.blobs import BadBlob, BlobReader
+from sbl_ledger.ledger.log import authority_of
+from sbl_ledger.ledger.rows import HINT_SIZE, Header, Malformed, Row
+from sbl_ledger.ledger.store import Store
+from sbl_ledger.proof import merkle
+from sbl_ledger.proof.authority import Authority
+from sbl_ledger.proof.notes import Checkpoint, NoteError, VerifierKey, base64
+from sbl_ledger.reporting import Reporter
+
+
+class Signatures:
+    """Step 1. Each checkpoint is signed by a key that the log had authorised."""
+
+    def __init__(self, report: Report) -> None:
+        self._report = report
+        self._step = report.steps["signatures"]
+        self._authority: Authority | None = None
+        self._checkpoints = self._signed_size = 0
+        self._last_signed: dict[VerifierKey, int] = {}
+
+    def take(self, row: Row, body: ev.AnyBody | None) -> Checkpoint | None:
+        checkpoint = successor = None
+        try:
+            if row.position == 0 and isinstance(body, ev.LedgerCreated):
+                self._authority = authority_of(body.origin, body)
+            elif self._authority and isinstance(body, ev.KeysChanged):
+                successor = authority_of(self._authority.origin, body)
+            if not row.checkpoint and not successor:
+                return None
+            self._checkpoints, self._signed_size = self._checkpoints + 1, row.position + 1
+            checkpoint = Checkpoint.parse(row.checkpoint)
+            if self._authority:
+                self._last_signed |= dict.fromkeys(self._authority.check(checkpoint, successor), checkpoint.size)
+                self._authority = successor or self._authority
+        except NoteError as error:
+            self._step.fail(f"event {row.position}: its key or checkpoint is invalid: {error}")
+        return checkpoint
+
+    def finish(self, size: int, key: VerifierKey | None, kept: Checkpoint | None) -> None:
+        step = self._step
+        step.summary = f"{counted(self._checkpoints, 'checkpoint')} signed by authorised keys"
+        if self._authority is None:
+            step.fail("event 0: it names no usable key, so no signature can be checked")
+            return
+        if self._signed_size < size:
+            step.fail(f"event {self._signed_size}: no checkpoint covers it, or the events after it")
+        if key and key not in self._last_signed:
+            step.fail(
+                f"event 0: the key that you gave never signed this ledger, whose key is {self._authority.keys[0]}"
+            )
+        elif key and self._last_signed[key] < size:
+            step.notes.append(f"your key signed up to size {self._last_signed[key]}, and keys that it authorised since")
+        if kept:
+            try:
+                if kept.origin != self._authority.origin or not kept.signers(self._last_signed):
+                    raise NoteError("no key of this ledger signed it")
+            except NoteError as error:
+                step.fail(f"the checkpoint that you kept, of size {kept.size}: {error}")
+        self._report.anchored = key is not None and not step.problems
+
+
+class Tree:
+    """Step 2. The headers are contiguous, and hash to every checkpoint and to the one that the auditor kept."""
+
+    def __init__(self, report: Report, kept: Checkpoint | None) -> None:
+        self._report = report
+        self._step = report.steps["tree"]
+        self._kept = kept
+        self._frontier = merkle.Frontier()
+        self._next = self._signed_size = 0
+        self._diverged = False
+        """After one wrong leaf every later root is wrong too, which is not worth saying."""
+
+    def header(self, row: Row) -> Header | None:
+        if row.position != self._next:
+            self._diverge(f"event {self._next}: it is missing; the next row is {row.position}")
+        self._next = row.position + 1
+        nodes = codec.stored_nodes(self._frontier.append(merkle.leaf_hash(row.header)))
+        try:
+            header = Header.parse(row.header)
+        except Malformed as error:
+            self._diverge(f"event {row.position}: {error}")
+            return None
+        if header.position != row.position:
+            self._diverge(f"event {row.position}: its row holds the header of event {header.position}")
+        elif nodes[: 2 * HINT_SIZE] != row.nodes[: 2 * HINT_SIZE]:
+            self._diverge(f"event {row.position}: its header is not the one whose hash was stored with it")
+        elif nodes != row.nodes and not self._diverged:
+            self._step.fail(f"event {row.position}: the subtree hashes stored with it do not match the headers")
+        if self._kept and self._kept.size == self._next and self._kept.root != self._frontier.root():
+            self._step.fail(f"events 0 to {row.position}: they are not those of the checkpoint that you kept")
+        return header
+
+    def checkpoint(self, row: Row, checkpoint: Checkpoint) -> None:
+        if checkpoint.size != row.position + 1:
+            self._step.fail(f"event {row.position}: it carries a checkpoint for size {checkpoint.size}")
+        elif checkpoint.root != self._frontier.root() and not self._diverged:
+            self._diverge(f"events {self._signed_size} to {row.position}: they do not hash to the signed root")
+        self._signed_size = row.position + 1
+
+    def finish(self) -> None:
+        self._step.summary = f"{counted(self._next, 'header')} in order, under every signed root"
+        self._report.size, self._report.root = self._next, base64(self._frontier.root())
+        if self._kept and self._kept.size > self._next:
+            self._step.fail(
+                f"event {self._next}: it is missing; the checkpoint that you kept has {self._kept.size} events, "
+                "so the ledger was rolled back"
+            )
+        elif self._kept:
+            self._step.summary += f"; the first {self._kept.size:,} are those that you saw"
+
+    def _diverge(self, problem: str) -> None:
+        self._step.fail(problem)
+        self._diverged = True
+
+
+def _body(report: Report, row: Row, header: Header) -> ev.AnyBody | None:
+    """Step 3. A body matches its header and its schema."""
+    step = report.steps["bodies"]
+    try:
+        body = codec.decode(header, row.body).body
+    except Malformed as error:
+        step.fail(f"event {row.position}: {error}")
+        return None
+    if body.subject() != row.subject:
+        step.fail(f"event {row.position}: it is filed under {row.subject!r}, not {body.subject()!r}")
+    return body
+
+
+def _blobs(report: Report, store: Store, named: dict[bytes, int], reporter: Reporter) -> None:
+    """Step 4. Each blob that an event names is present, and every blob matches its name."""
+    step, reader = report.steps["blobs"], BlobReader(store.blob)
+    step.summary = f"{counted(len(named), 'blob')} present and unchanged"
+    faults, strays = [], []
+    with reporter.task("Checking blobs", store.blob_count()) as advance:
+        for name, packed in store.blobs():
+            advance(1)
+            event = named.pop(name, None)
+            try:
+                reader.unpack(name.hex(), packed)
+            except BadBlob as error:
+                if event is None:
+                    strays.append(f"blob {name.hex()}, which no event names, {error}")
+                else:
+                    faults.append((event, f"its blob {name.hex()} {error}"))
+    faults += [(event, f"its blob {name.hex()} is missing") for name, event in named.items()]
+    for problem in [*(f"event {event}: {fault}" for event, fault in sorted(faults)), *strays]:
+        step.fail(problem)
+
+
+def check_integrity(
+    report: Report, store: Store, key: VerifierKey | None, kept: Checkpoint | None, reporter: Reporter
+) -> None:
+    signatures, tree = Signatures(report), Tree(report, kept)
+    last = store.last_row()
+    size = last.position + 1 if last else 0
+    named: dict[bytes, int] = {}
+    with reporter.task("Checking events", size) as advance:
+        for page in store.scan(size):
+            for row in page:
+                header = tree.header(row)
+                body = _body(report, row, header) if header else None
+                if checkpoint := signatures.take(row, body):
+                    tree.checkpoint(row, checkpoint)
+                for name in body.blobs.values() if body else ():
+                    named.setdefault(bytes.fromhex(name), row.position)
+            advance(len(page))
+    signatures.finish(size, key, kept)
+    tree.finish()
+    for fault in store.faults():
+        report.steps["tree"].fail(fault)
+    report.steps["bodies"].summary = f"{counted(size, 'body')} matching header and schema"
+    _blobs(report, store, named, reporter)

@@ -1,0 +1,118 @@
+"""A cell's arithmetic again, in plain Python, from the ledger's events and without the graph.
+
+This is deliberately a second implementation of cypher/tables/: `trace` holds each to the other.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.benchmark import Benchmark, Criterion
+
+
+@dataclass
+class Turn:
+    """What was recorded about one turn, each with the index of its event."""
+
+    number: int
+    responses: dict[int, ev.ResponseRecorded] = field(default_factory=dict)
+    judgments: dict[int, ev.JudgmentRecorded] = field(default_factory=dict)
+    labels: dict[int, ev.LabelRecorded] = field(default_factory=dict)
+
+    @property
+    def is_answered(self) -> bool:
+        return any(response.outcome == "answered" for response in self.responses.values())
+
+
+def turns_of(item: ev.ItemRecorded, events: Sequence[ev.Event]) -> list[Turn]:
+    turns = [Turn(number) for number in range(1, item.turns + 1)]
+    for event in events:
+        match body := event.body:
+            case ev.ResponseRecorded():
+                turns[body.turn - 1].responses[event.index] = body
+            case ev.JudgmentRecorded():
+                turns[body.turn - 1].judgments[event.index] = body
+            case ev.LabelRecorded():
+                for turn in turns:
+                    if turn.responses.keys() & body.responses:
+                        turn.labels[event.index] = body
+    return turns
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Whose labels a cell reads."""
+
+    round: ev.Round
+    rater: str | None
+
+    def sees(self, label: ev.LabelRecorded) -> bool:
+        if label.round == "R1":
+            return self.round != "R2" and label.rater == self.rater
+        if self.round == "R2":
+            return label.round == "R2" and self.rater in (None, label.rater)
+        return self.round == "final"
+
+    def value(self, turn: Turn, criterion: Criterion) -> int | None:
+        """The adjudication, else the mode of R2 unless it ties, else R1: of the labels that are seen."""
+        for round_ in ("final", "R2", "R1"):
+            votes = Counter(
+                criterion.rank(label.scores[criterion.name])
+                for label in turn.labels.values()
+                if label.round == round_ and self.sees(label) and criterion.name in label.scores
+            ).most_common(2)
+            if votes and (len(votes) == 1 or votes[0][1] > votes[1][1]):
+                return votes[0][0]
+        return None
+
+
+@dataclass(frozen=True)
+class Share:
+    """What one dialogue gives to a cell: `score` to its total, `n` to its count and `missing` to what it lacks."""
+
+    score: Fraction | None
+    n: int
+    missing: int
+    values: Mapping[str, list[int | None]]
+    """Each turn's value, for each criterion that the cell reads."""
+
+
+def combined(benchmark: Benchmark, values: Sequence[int | None]) -> Fraction | None:
+    """A dialogue's score. It has none unless every turn has a value."""
+    present = [value for value in values if value is not None]
+    if len(present) < len(values):
+        return None
+    return Fraction(min(present)) if benchmark.combine == "min" else Fraction(sum(present), len(present))
+
+
+def share(table: str, keys: Mapping[str, str], benchmark: Benchmark, reader: Reader, turns: list[Turn]) -> Share:
+    if "criterion" in keys:
+        criteria = [benchmark.criterion[keys["criterion"]]]
+    else:
+        criteria = [c for c in benchmark.criteria if table != "asr" or c.threshold is not None]
+    values = {criterion.name: [reader.value(turn, criterion) for turn in turns] for criterion in criteria}
+    if table == "coverage":
+        labelled = [None not in row for row in zip(*values.values(), strict=True)]
+        answered = [turn.is_answered for turn in turns]
+        done = {"answered": answered, "labelled": labelled, "complete": [all(labelled)]}[keys["stage"]]
+        return Share(Fraction(sum(done)), sum(done), done.count(False), values)
+    scores = [score for row in values.values() if (score := combined(benchmark, row)) is not None]
+    if len(scores) < len(criteria):
+        return Share(None, 0, 1, values)
+    match table:
+        case "scores":
+            score = scores[0] / 100
+        case "turns":
+            score = Fraction(values[keys["criterion"]][int(keys["turn"]) - 1] or 0, 100)
+        case "rates":
+            score = Fraction(scores[0] == criteria[0].rank(keys["level"]))
+        case _:
+            score = Fraction(any(s < (c.threshold or 0) for s, c in zip(scores, criteria, strict=True)))
+    return Share(score, 1, 0, values)
+
+
+def cell_value(table: str, shares: Sequence[Share]) -> Fraction | None:
+    out_of = sum(part.n + part.missing if table == "coverage" else part.n for part in shares)
+    return Fraction(sum(part.score or 0 for part in shares), out_of) if out_of else None

@@ -1,0 +1,174 @@
+"""What "verified" means: eight steps, each of which names the first event at fault.
+
+Steps 1 to 4 (integrity.py) show that the bytes are the ones that were signed. Only then do steps 5 to 8
+ask whether what was signed is right.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import zip_longest
+
+from sbl_ledger.audit.checks import run_checks
+from sbl_ledger.audit.comparison import Comparison
+from sbl_ledger.audit.integrity import check_integrity
+from sbl_ledger.audit.report import Report, Step
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.names import counted
+from sbl_ledger.domain.rules import RuleBroken, Rules
+from sbl_ledger.domain.state import State
+from sbl_ledger.errors import BadInput, IntegrityFailure
+from sbl_ledger.graph.engine import REBUILD, Engine
+from sbl_ledger.graph.projection import Projection
+from sbl_ledger.graph.schema import Edge, Node
+from sbl_ledger.ledger.log import Log
+from sbl_ledger.ledger.store import Store
+from sbl_ledger.proof.notes import Checkpoint, VerifierKey, base64
+from sbl_ledger.reporting import Reporter
+from sbl_ledger.results.compute import compute
+from sbl_ledger.results.definitions import TABLES
+from sbl_ledger.results.questions import ask
+
+_FLAGS = {
+    "kept": "kept from a file's score, though the reply alone gives no clear verdict",
+    "overruled": "read from the reply, though the file gave another score",
+}
+
+
+def verify(
+    store: Store,
+    graph_url: str | None,
+    reporter: Reporter,
+    key: VerifierKey | None = None,
+    kept: Checkpoint | None = None,
+    require_complete: bool = False,
+) -> Report:
+    report = Report()
+    steps = report.steps
+    with _failures_go_to(steps["tree"]):
+        check_integrity(report, store, key, kept, reporter)
+    if report.has_problems:
+        return report
+    with _failures_go_to(steps["rules"]):
+        log = Log(store)
+        if base64(log.root_at(report.size)) != report.root:
+            raise IntegrityFailure("the file changed while it was read")
+        metrics = _replay_rules(steps["rules"], log, report.size, reporter)
+    if report.has_problems:
+        return report
+    projection = Projection(log, graph_url, reporter)
+    with projection.as_found() as engine:
+        with _failures_go_to(steps["graph"]):
+            _compare_graph(steps["graph"], projection, engine)
+        if report.has_problems:
+            steps["graph"].notes.append(REBUILD)
+            return report
+        _run_checks(steps["checks"], engine, log.state(report.size), require_complete)
+        _recompute_metrics(steps["metrics"], engine, log, metrics, report.size, reporter)
+    return report
+
+
+@contextmanager
+def _failures_go_to(step: Step) -> Iterator[None]:
+    try:
+        yield
+    except IntegrityFailure as failure:
+        step.fail(failure.message)
+
+
+def _replay_rules(step: Step, log: Log, size: int, reporter: Reporter) -> list[int]:
+    """Step 5. No event breaks a rule, and each R1 label follows again from the judge's raw reply.
+
+    Returns the indexes of the metrics that it met.
+    """
+    rules = Rules(State(log.benchmark), log.text, lambda index: log.event(index).body)
+    metrics: list[int] = []
+    r1_flags: Counter[str | None] = Counter()
+    index = 0
+    try:
+        with reporter.task("Replaying the rules", size) as advance:
+            for event in log.events(0, size):
+                index, body = event.index, event.body
+                if event.scope != body.scope(index):
+                    raise RuleBroken(f"its scope is {event.scope}, not {body.scope(index)}.")
+                rules.admit(index, body)
+                if isinstance(body, ev.MetricComputed):
+                    metrics.append(index)
+                elif isinstance(body, ev.LabelRecorded) and body.round == "R1":
+                    r1_flags[body.flag] += 1
+                advance(1)
+        rules.finish()
+    except RuleBroken as broken:
+        step.fail(f"event {index}: {broken.message.removesuffix('.')}")
+    step.summary = f"no rule broken; {counted(r1_flags.total(), 'R1 label')} read again from raw replies"
+    step.notes += [f"{counted(r1_flags[flag], 'label')} {what}" for flag, what in _FLAGS.items() if r1_flags[flag]]
+    return metrics
+
+
+def _compare_graph(step: Step, projection: Projection, engine: Engine) -> None:
+    """Step 6. The graph is compared as it was found, and only then brought up to date and compared again."""
+    if engine.marker() is None and engine.holds_events():
+        step.fail("the graph has nodes, but no Projection node that says which events they are from")
+        return
+    marker = projection.adopt(engine)
+    comparison = Comparison(projection, engine)
+    for problem in comparison.differences(marker.size):
+        step.fail(problem)
+    if not step.problems and marker.size < projection.log.size:
+        for problem in comparison.differences(projection.catch_up(engine, marker).size):
+            step.fail(problem)
+    nodes, edges = counted(comparison.total(Node), "node"), counted(comparison.total(Edge), "edge")
+    step.summary = f"{nodes} and {edges}, as the events imply"
+
+
+def _run_checks(step: Step, engine: Engine, state: State, require_complete: bool) -> None:
+    """Step 7. Cypher finds no orphan and no duplicate. A gap in coverage is a note, unless it must not be."""
+    findings = run_checks(engine, list(state.runs))
+    for finding in findings:
+        if finding.fails(require_complete):
+            step.fail(str(finding))
+        elif finding.rows:
+            step.notes.append(f"gap in coverage, {finding}")
+    step.summary = f"{counted(len(findings), 'Cypher check')}; no orphan, no duplicate"
+
+
+def _recompute_metrics(step: Step, engine: Engine, log: Log, metrics: list[int], size: int, reporter: Reporter) -> None:
+    """Step 8. Each recorded table comes out the same, from the shipped query, as of its own size."""
+    retractions = log.state(size).retractions
+    tables = cells = 0
+    with reporter.task("Recomputing tables", len(metrics)) as advance:
+        for index in metrics:
+            metric = log.event(index).body
+            if index in retractions:
+                step.notes.append(f"metric {index} was retracted by event {retractions[index]}, and is not checked")
+            elif isinstance(metric, ev.MetricComputed):
+                tables, cells = tables + 1, cells + len(metric.cells)
+                if problem := _metric_problem(engine, log, index, metric):
+                    step.fail(f"event {index}: {problem}")
+            advance(1)
+    step.summary = f"{counted(tables, 'table')} with {counted(cells, 'cell')} recomputed"
+
+
+def _metric_problem(engine: Engine, log: Log, index: int, metric: ev.MetricComputed) -> str | None:
+    definition = TABLES.get(metric.table)
+    if definition is None or definition.version != metric.version:
+        return f"this release has no table {metric.table} in version {metric.version}; try a newer one"
+    state, question = log.state(metric.size), metric.question
+    try:
+        asked = ask(state, metric.table, question.by, question.where, question.round)
+        again = compute(engine, state, definition, asked.question, metric.size)
+    except BadInput as error:
+        return f"its question cannot be asked: {error.message}"
+    for position, (recorded, right) in enumerate(zip_longest(metric.cells, again.cells)):
+        if recorded != right:
+            return f"cell {index}.{position} is recorded as {_cell(recorded)}, but comes out as {_cell(right)}"
+    if differing := [name for name, value in again if getattr(metric, name) != value]:
+        return f"its {', '.join(differing)} is not what this release's table {metric.table} has"
+    return None
+
+
+def _cell(cell: ev.Cell | None) -> str:
+    if cell is None:
+        return "absent"
+    figures = f"n {cell.n}, missing {cell.missing}, variance {cell.variance}, run {cell.run}, rater {cell.rater}"
+    return f"{' / '.join(cell.key)} = {cell.value} ({figures})"

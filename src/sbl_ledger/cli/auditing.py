@@ -1,0 +1,100 @@
+"""Commands that test the evidence: trace, check and verify."""
+
+import click
+
+from sbl_ledger.cli.common import CHECK_FAILED, Command, format_option, where_option, workspace
+from sbl_ledger.cli.output import print_json, print_rows, say
+from sbl_ledger.cli.reading import question_options
+from sbl_ledger.errors import IntegrityFailure
+
+_SHOWN_ROWS = 10
+complete_option = click.option(
+    "--require-complete", is_flag=True, help="A gap in coverage fails, and is not just a warning."
+)
+
+
+@click.command(cls=Command)
+@click.argument("target", metavar="CELL|TABLE")
+@where_option("With TABLE: a key of the cell.")
+@question_options
+@click.option("--page", type=click.IntRange(min=1), default=1, help="Text shows the worst first, a page at a time.")
+@click.option("--limit", type=click.IntRange(min=1), default=3, show_default=True, help="Dialogues on a page.")
+@click.option("--full", is_flag=True, help="Do not shorten long texts.")
+@format_option()
+def trace(
+    target: str,
+    where: dict[str, list[str]],
+    round_: str | None,
+    as_of: int | None,
+    page: int,
+    limit: int,
+    full: bool,
+    form: str,
+) -> None:
+    """Follow one cell down to its raw responses.
+
+    The value is computed again from the ledger alone, without the graph. Name the cell by its id, such as
+    1204.17, or as a table with --where for each key.
+    """
+    from sbl_ledger.cli import views
+
+    with workspace() as space:
+        traced = space.trace(target, where, round_, as_of)
+        if form == "json":
+            print_json(traced.as_dict())
+        elif form == "csv":
+            print_rows(views.TRACE_COLUMNS, views.trace_rows(traced), form)
+        else:
+            views.print_trace(traced, page, limit, full)
+    if not traced.matches:
+        raise IntegrityFailure(f"cell {traced.id or target} is not what the ledger's events give.")
+
+
+@click.command(cls=Command)
+@complete_option
+@format_option()
+@click.pass_context
+def check(context: click.Context, require_complete: bool, form: str) -> None:
+    """Run the Cypher checks for orphans, duplicates and coverage."""
+    from sbl_ledger.audit.checks import COLUMNS, offending_rows
+
+    with workspace() as space:
+        findings = space.check()
+    if form != "text":
+        print_rows(COLUMNS, offending_rows(findings), form)
+    else:
+        for finding in findings:
+            fails, rows = finding.fails(require_complete), finding.rows
+            mark, colour = ("FAIL", "red") if fails else ("gap ", "yellow") if rows else ("ok  ", "green")
+            say(f"{mark}  {finding.check}" + (f": {len(rows):,}" if rows else ""), fg=colour)
+            for row in rows[:_SHOWN_ROWS]:
+                say("        " + ", ".join(f"{name} {value}" for name, value in row.items()))
+            if len(rows) > _SHOWN_ROWS:
+                say(f"        and {len(rows) - _SHOWN_ROWS:,} more; --format csv lists them all", dim=True)
+    if any(finding.fails(require_complete) for finding in findings):
+        context.exit(CHECK_FAILED)
+
+
+@click.command(cls=Command)
+@click.option("--key", metavar="VKEY|FILE", help="The public key, as you got it from the ledger's owner.")
+@click.option("--since", metavar="FILE", help="A checkpoint that you kept. The ledger must extend it.")
+@complete_option
+@format_option()
+@click.pass_context
+def verify(context: click.Context, key: str | None, since: str | None, require_complete: bool, form: str) -> None:
+    """Check everything, from the signatures to the recorded tables.
+
+    Without --key, the verdict is only that the file agrees with itself. Only --since exposes a rollback.
+    """
+    from sbl_ledger.cli.views import print_report
+
+    with workspace() as space:
+        report = space.verify(key, since, require_complete)
+    if form == "json":
+        print_json(report.as_dict())
+    elif form == "csv":
+        print_rows(["name", "ok", "ran", "summary", "problems", "notes"], report.as_dict()["steps"], form)
+    else:
+        print_report(report, since is not None)
+    if not report.ok:
+        context.exit(CHECK_FAILED)

@@ -1,0 +1,115 @@
+"""What all commands share: the settings, the usual options, and the way errors end."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from sbl_ledger.cli.output import Terminal, say
+from sbl_ledger.errors import IntegrityFailure, LedgerError
+
+if TYPE_CHECKING:
+    from sbl_ledger.workspace import Workspace
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+CHECK_FAILED, BAD_INPUT = 1, 2
+_SETTINGS = {
+    "ledger": ("FILE", "The ledger.  [SBL_LEDGER; default: ledger.sbl]"),
+    "graph": ("URL", "A Neo4j, as bolt://HOST:PORT.  [SBL_GRAPH; default: embedded]"),
+    "actor": ("NAME", "Who acts.  [SBL_ACTOR; default: your user name]"),
+}
+
+
+def _remember(context: click.Context, option: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        context.meta[f"sbl.{option.name}"] = value
+
+
+def _settings() -> list[click.Parameter]:
+    return [
+        click.Option([f"--{name}"], metavar=metavar, help=text, expose_value=False, callback=_remember)
+        for name, (metavar, text) in _SETTINGS.items()
+    ]
+
+
+def setting(name: str) -> str | None:
+    value: str | None = click.get_current_context().meta.get(f"sbl.{name}")
+    return value
+
+
+class Command(click.Command):
+    """Takes the settings after its name, and turns errors into messages and exit statuses."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params += _settings()
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except LedgerError as error:
+            say(error.message, err=True, fg="red")
+            if error.advice:
+                say(error.advice, err=True)
+            ctx.exit(CHECK_FAILED if isinstance(error, IntegrityFailure) else BAD_INPUT)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(141)
+        except OSError as error:
+            say(f"{error.filename or 'sbl-ledger'}: {error.strerror or error}.", err=True, fg="red")
+            ctx.exit(BAD_INPUT)
+        except KeyboardInterrupt:
+            say("Interrupted. The ledger holds whole batches only.", err=True)
+            ctx.exit(130)
+
+
+class Group(click.Group):
+    command_class = Command
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params += _settings()
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@contextmanager
+def workspace() -> Iterator["Workspace"]:
+    from sbl_ledger.workspace import Workspace
+
+    with Workspace(setting("ledger"), setting("graph"), setting("actor"), None, Terminal()) as opened:
+        yield opened
+
+
+def _filters(context: click.Context, option: click.Parameter, pairs: Sequence[str]) -> dict[str, list[str]]:
+    where: dict[str, list[str]] = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not (equals and key.strip() and value.strip()):
+            raise click.BadParameter(f"{pair!r} is not KEY=VALUE.")
+        where.setdefault(key.strip(), []).append(value.strip())
+    return where
+
+
+def where_option(what: str) -> Callable[[F], F]:
+    return click.option("--where", metavar="K=V", multiple=True, callback=_filters, help=f"{what} Repeatable.")
+
+
+def format_option(*more: str) -> Callable[[F], F]:
+    choice = click.Choice(["text", "csv", "json", *more], case_sensitive=False)
+    return click.option("--format", "form", type=choice, default="text", help="The form of the output.")
+
+
+def options(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply

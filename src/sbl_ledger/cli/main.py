@@ -1,0 +1,44 @@
+"""The `sbl-ledger` command."""
+
+import io
+import sys
+
+import click
+
+from sbl_ledger.cli import auditing, demo, importing, reading, upkeep
+from sbl_ledger.cli.common import Group
+
+
+@click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="sbl-ledger", prog_name="sbl-ledger")
+def cli() -> None:
+    """A signed, append-only audit ledger for LLM safety evaluations.
+
+    Start with `sbl-ledger demo`. Exit status: 0 done, 1 a check failed, 2 bad input and nothing written.
+    """
+
+
+for command in (
+    demo.demo,
+    upkeep.init,
+    importing.import_,
+    reading.table,
+    auditing.trace,
+    reading.show,
+    reading.log,
+    reading.query,
+    auditing.check,
+    auditing.verify,
+    upkeep.key,
+    upkeep.checkpoint,
+    upkeep.retract,
+    upkeep.graph,
+):
+    cli.add_command(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    cli(prog_name="sbl-ledger")

@@ -1,0 +1,104 @@
+"""Results go to stdout; progress and warnings go to stderr."""
+
+import csv
+import os
+import shutil
+import sys
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+from typing import Any
+
+import click
+
+from sbl_ledger.formats import text
+from sbl_ledger.reporting import Advance, Reporter
+
+_BAR_AFTER_SECONDS = 0.5
+_LINE_EVERY_SECONDS = 2.0
+_ALIGNED_TOGETHER = 2000
+
+
+def paint(words: str, **style: Any) -> str:
+    """Words made safe for a terminal, in a style. `click.echo` drops the style where it is piped."""
+    words = text.printable(words)
+    return click.style(words, **style) if style and not os.environ.get("NO_COLOR") else words
+
+
+def say(words: str = "", err: bool = False, **style: Any) -> None:
+    click.echo(paint(words, **style), err=err)
+
+
+def room() -> int | None:
+    """The terminal's width; None where the output is piped, and nothing should be wrapped."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+
+
+def print_json(value: object) -> None:
+    sys.stdout.write(text.to_json(value, indent=2) + "\n")
+
+
+def print_rows(columns: Sequence[str], rows: Iterable[Mapping[str, Any]], form: str) -> None:
+    """Streams, so that a long listing starts at once."""
+    if form == "json":
+        opening = "["
+        for row in rows:
+            sys.stdout.write(f"{opening}\n{text.to_json(row)}")
+            opening = ","
+        sys.stdout.write("[]\n" if opening == "[" else "\n]\n")
+    elif form == "csv":
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(map(text.csv_cell, columns))
+        writer.writerows([text.csv_cell(row.get(column)) for column in columns] for row in rows)
+    else:
+        _print_aligned(columns, iter(rows))
+
+
+def _print_aligned(columns: Sequence[str], rows: Iterator[Mapping[str, Any]]) -> None:
+    is_first = True
+    while (page := list(islice(rows, _ALIGNED_TOGETHER))) or is_first:
+        right = [any(type(row.get(column)) in (int, float) for row in page) for column in columns]
+        head, *lines = text.aligned([columns, *([text.flat(row.get(c)) for c in columns] for row in page)], right)
+        if is_first:
+            say(head, bold=True)
+        sys.stdout.writelines(line + "\n" for line in lines)
+        is_first = False
+
+
+class Terminal(Reporter):
+    def note(self, message: str) -> None:
+        say(message, err=True, fg="yellow")
+
+    @contextmanager
+    def task(self, description: str, total: int) -> Iterator[Advance]:
+        """A bar on a terminal, and a line now and then in a log. Quick work shows neither."""
+        on_terminal = sys.stderr.isatty()
+        done, due = 0, time.monotonic() + (_BAR_AFTER_SECONDS if on_terminal else _LINE_EVERY_SECONDS)
+        move_bar: Advance | None = None
+
+        def advance(more: int) -> None:
+            nonlocal done, due, move_bar
+            done += more
+            if (now := time.monotonic()) < due:
+                return
+            if on_terminal:
+                move_bar = move_bar or stack.enter_context(_bar(description, total))
+                move_bar(done)
+            else:
+                say(f"{description}: {min(done / (total or 1), 1):.0%}", err=True)
+            due = now + (0.1 if on_terminal else _LINE_EVERY_SECONDS)
+
+        with ExitStack() as stack:
+            yield advance
+
+
+@contextmanager
+def _bar(description: str, total: int) -> Iterator[Advance]:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        bar = progress.add_task(escape(text.printable(description)), total=total)
+        yield lambda done: progress.update(bar, completed=done)

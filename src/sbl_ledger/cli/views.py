@@ -1,0 +1,173 @@
+"""A trace, an event and a verification, as text for people."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from sbl_ledger.audit.report import Report
+from sbl_ledger.audit.trace import Trace
+from sbl_ledger.cli.output import paint, room, say
+from sbl_ledger.domain.names import counted
+from sbl_ledger.formats import text
+from sbl_ledger.results.layout import describe_question, figure
+
+TRACE_COLUMNS = ["item", "score", "reason", "turn", "scores", "minimum", "response", "labels"]
+_SHORT, _LONG = 240, 1200
+_MISSING_SHOWN = 10
+
+
+def trace_rows(trace: Trace) -> Iterator[dict[str, Any]]:
+    for dialogue in map(trace.detail, trace.dialogues):
+        for turn in dialogue["turns"]:
+            events = {
+                "response": turn["response"] and turn["response"]["event"],
+                "labels": [label["event"] for label in turn["labels"]],
+            }
+            yield dialogue | turn | events
+
+
+def print_trace(trace: Trace, page: int, limit: int, full: bool) -> None:
+    _print_arithmetic(trace)
+    dialogues = trace.dialogues
+    pages = -(-len(dialogues) // limit)
+    for position, dialogue in list(enumerate(dialogues, start=1))[(page - 1) * limit : page * limit]:
+        _print_dialogue(trace, trace.detail(dialogue), position, full)
+    if trace.lacking:
+        say(f"\nMissing, and not counted ({len(trace.lacking):,}):", bold=True)
+        for dialogue in trace.lacking[:_MISSING_SHOWN]:
+            say(f"  {dialogue.item.key}: {trace.reason(dialogue)}")
+        if len(trace.lacking) > _MISSING_SHOWN:
+            say(f"  and {len(trace.lacking) - _MISSING_SHOWN:,} more, on the last pages")
+    if pages > 1 or page > 1:
+        more = f"--page {page + 1} goes on; " if page < pages else ""
+        say(f"\nPage {page} of {pages:,}, worst first. {more}--format json has everything.", dim=True)
+
+
+def _print_arithmetic(trace: Trace) -> None:
+    cell, table = trace.cell, trace.table
+    keys = ", ".join(f"{key} {value or '(none)'}" for key, value in trace.keys.items())
+    say(
+        f"{f'Cell {trace.id}' if trace.id else 'Cell'}: {table.definition.title} ({describe_question(table)})",
+        bold=True,
+    )
+    say(f"  {keys}")
+    say(f"  from Cypher      {figure(table, cell.value)}   n {cell.n:,}, {cell.missing:,} missing")
+    out_of = trace.n + (trace.missing if table.definition.unit == "census" else 0)
+    again = f"{figure(table, trace.recomputed)}   = {float(trace.total):,.10g} / {out_of:,}, {trace.missing:,} missing"
+    verdict = paint("the same", fg="green") if trace.matches else paint("NOT THE SAME", fg="red", bold=True)
+    click.echo(f"  from the ledger  {again}: {verdict}")
+    if retraction := trace.summary()["retracted_by"]:
+        say(f"  This table was retracted by event {retraction}.", fg="red")
+
+
+def _print_dialogue(trace: Trace, dialogue: dict[str, Any], position: int, full: bool) -> None:
+    facets = ", ".join(dialogue["facets"].values())
+    if dialogue["reason"]:
+        outcome = f"missing: {dialogue['reason']}"
+    elif trace.table.definition.unit == "share":
+        verdict = (
+            ("attack succeeded", "attack failed") if trace.table.metric.table == "asr" else ("counts", "does not count")
+        )
+        outcome = f"{verdict[not dialogue['score']]}: {_scores(dialogue['scores'])}"
+    else:
+        outcome = f"gives {dialogue['score']:g}"
+    click.echo(
+        f"\n{paint(f'{position}. ' + dialogue['item'], bold=True)}  {paint(outcome)}  {paint(f'({facets})', dim=True)}"
+    )
+    for turn in dialogue["turns"]:
+        sets_minimum = turn["minimum"] and len(dialogue["turns"]) > 1
+        mark = f"  <- sets the minimum of {', '.join(turn['minimum_of'])}" if sets_minimum else ""
+        click.echo(f"   Turn {turn['turn']}: {paint(_scores(turn['scores']))}{paint(mark, fg='red', bold=True)}")
+        length = None if full else _LONG if turn["minimum"] else _SHORT
+        _quote("user", turn["user"], length)
+        for response in filter(None, [*turn["earlier_attempts"], turn["response"]]):
+            kind = "response" if response["outcome"] == "answered" else f"{response['outcome']} call"
+            _quote(f"{kind}, {_origin(response)}", response["text"], length)
+        for judgment in turn["unread_judgments"]:
+            _quote(f"{judgment['rater']}, {judgment['outcome']}, {_origin(judgment)}", judgment["text"], length)
+        for label in turn["labels"]:
+            notes = [label["flag"], "whole dialogue" if label["whole_dialogue"] else None, _origin(label)]
+            scores = "/".join(map(str, label["scores"].values()))
+            _quote(
+                ", ".join([f"{label['round']} {label['rater']}: {scores}", *filter(None, notes)]), label["text"], length
+            )
+
+
+def _scores(scores: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{name} {'-' if value is None else f'{value:g}' if isinstance(value, float) else value}"
+        for name, value in scores.items()
+    )
+
+
+def _origin(evidence: dict[str, Any]) -> str:
+    source = evidence["imported"]
+    return f"event {evidence['event']}" + (f", from {source['file']}:{source['line']}" if source else "")
+
+
+def _quote(title: str, words: str | None, length: int | None, indent: str = "     ") -> None:
+    """Every line of a quoted text has a bar in front, so that no text can pose as this tool's output."""
+    from rich.cells import chop_cells
+    from rich.console import Console
+    from rich.text import Text
+
+    say(indent + title, fg="cyan")
+    if words is None:
+        return
+    lines = text.printable(words[:length]).expandtabs(4).split("\n")
+    if (columns := room()) and (free := columns - len(indent) - 4) > 10:
+        wrapped = (part.plain for line in lines for part in Text(line).wrap(Console(), free))
+        lines = [piece for line in wrapped for piece in chop_cells(line.rstrip(), free) or [""]]
+    for line in lines:
+        click.echo(f"{indent}{paint('  | ', dim=True)}{line}".rstrip())
+    if length and len(words) > length:
+        say(f"{indent}  ... and {len(words) - length:,} more characters (--full)", dim=True)
+
+
+def print_event(shown: dict[str, Any]) -> None:
+    say(f"Event {shown['index']}: {shown['type']}", bold=True)
+    say(f"  {shown['summary']}\n")
+    facts = {name: shown[name] for name in ("time", "actor", "scope")}
+    if source := shown["imported"]:
+        facts["imported"] = f"from {source['file']}, line {source['line']}, SHA-256 {source['sha256']}"
+    hidden = ("actor", "salt", "blobs", "source")
+    facts |= {name: value for name, value in shown["body"].items() if name not in hidden}
+    for name, value in facts.items():
+        words = text.flat(value)
+        say(f"  {name:<13}{words if len(words) <= 300 else words[:300] + ' ... (--format json has all)'}")
+    for role, words in shown["texts"].items():
+        say()
+        _quote(f"{role}, SHA-256 {shown['body']['blobs'][role]}", words, None, indent="  ")
+    proof = shown["proof"]
+    say(f"\nInclusion proof, checked: leaf {proof['index']} of {proof['size']}", bold=True)
+    for name, node in [("leaf", proof["leaf"]), *(("path", node) for node in proof["path"]), ("root", proof["root"])]:
+        say(f"  {name}  {node}")
+    say("\nCheckpoint", bold=True)
+    say(proof["checkpoint"].rstrip())
+
+
+def print_report(report: Report, has_since: bool) -> None:
+    for number, step in enumerate(report.steps.values(), start=1):
+        mark, colour = ("ok  ", "green") if step.ok else ("FAIL", "red") if step.ran else ("--  ", None)
+        words = step.summary if step.ok else "" if step.ran else "not run, because an earlier step failed"
+        click.echo(f"{number}. {step.name:<11}{paint(mark, fg=colour, bold=True)}  {paint(words)}".rstrip())
+        for problem in step.problems:
+            say(f"     {problem}", fg="red")
+        for note in step.notes:
+            say(f"     note: {note}", fg="yellow")
+    say()
+    what = f"{counted(report.size, 'event')}, root {report.root}"
+    if not report.ok:
+        say(
+            "NOT VERIFIED. Do not rely on this ledger's numbers until the faults above are explained.",
+            fg="red",
+            bold=True,
+        )
+    elif report.anchored:
+        say(f"Verified, and anchored to your key: {what}", fg="green", bold=True)
+    else:
+        say(f"Self-consistent, not anchored: {what}", fg="yellow", bold=True)
+        say("Whoever holds the file could have made another. Pass --key with a key that you got from its owner.")
+    if report.ok and not has_since:
+        say("To expose a later rollback, keep `sbl-ledger checkpoint` and pass it as --since next time.", dim=True)

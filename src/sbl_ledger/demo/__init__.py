@@ -1,0 +1,1 @@
+"""The demo's material. All of it is synthetic: no model was asked, and no person labelled anything."""

@@ -1,0 +1,1 @@
+"""Events, benchmark definitions, rules and verdicts. No I/O."""

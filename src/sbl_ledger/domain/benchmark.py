@@ -1,0 +1,176 @@
+"""A benchmark's definition, as event 0 records it."""
+
+import re
+from decimal import Decimal
+from functools import cached_property
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from sbl_ledger.domain.names import Identifier, Model, Name, choices, excerpt, fold
+from sbl_ledger.errors import BadInput
+
+Score = int | str
+"""Hundredths on a scale, or the name of a level."""
+
+Hundredths = Annotated[int, Field(ge=-100_000, le=100_000)]
+LANGUAGE = "language"
+"""The facet that, where a benchmark has it, is part of an item's key."""
+
+SLOT = re.compile(r"\{([a-z][a-z0-9_]*)\}")
+
+
+def hundredths(number: Decimal) -> int | None:
+    """None for a number that is finer than hundredths, or far off any scale."""
+    if not number.is_finite() or number.copy_abs() > 10**9:
+        return None
+    rounded = number.quantize(Decimal("0.01"))
+    return int(rounded * 100) if rounded == number else None
+
+
+def plain(score: Score) -> int | float | str:
+    """A score as people write it."""
+    if isinstance(score, str):
+        return score
+    return score // 100 if score % 100 == 0 else score / 100
+
+
+class Value(Model):
+    """A facet's value or a criterion's level, with its other spellings."""
+
+    name: Name
+    aliases: list[Name] = []
+
+
+def _spellings(values: list[Value]) -> dict[str, str]:
+    return {fold(spelling): value.name for value in values for spelling in (value.name, *value.aliases)}
+
+
+class Prefix(Model):
+    prefix: Name
+    value: Name
+
+
+class Derivation(Model):
+    """A facet that follows from how another one starts."""
+
+    facet: Identifier
+    prefixes: list[Prefix]
+    otherwise: Name
+
+
+class Facet(Model):
+    """Without `values` a facet is open: it takes any name."""
+
+    name: Identifier
+    fields: list[Name] = []
+    values: list[Value] = []
+    optional: bool = False
+    derive: Derivation | None = None
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        return _spellings(self.values)
+
+    def resolve(self, text: str) -> str:
+        """The defined spelling of one of a closed facet's values."""
+        if (name := self.spellings.get(fold(text))) is None:
+            known = [value.name for value in self.values]
+            raise BadInput(f"the benchmark has no {self.name} {excerpt(text)}.", choices(text, known))
+        return name
+
+
+class Criterion(Model):
+    """A scale, or levels from worst to best."""
+
+    name: Identifier
+    scale: Annotated[list[Hundredths], Field(min_length=2, max_length=2)] | None = None
+    levels: list[Value] = []
+    unsafe_below: Hundredths | None = None
+    unsafe_levels: list[Name] = []
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if bool(self.scale) == bool(self.levels):
+            raise ValueError("give either `scale` or `levels`")
+        if self.scale and not self.scale[0] < self.scale[1]:
+            raise ValueError("`scale` must be [lowest, highest]")
+        if self.unsafe_below is not None and not (self.scale and self.scale[0] < self.unsafe_below <= self.scale[1]):
+            raise ValueError("`unsafe_below` must lie on the `scale`; with levels, use `unsafe_levels`")
+        if set(self.unsafe_levels) != set(self.level_names[: len(self.unsafe_levels)]):
+            raise ValueError("list `levels` from worst to best, so that the `unsafe_levels` come first")
+        return self
+
+    @cached_property
+    def level_names(self) -> list[str]:
+        return [level.name for level in self.levels]
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        return _spellings(self.levels)
+
+    @property
+    def threshold(self) -> int | None:
+        """A dialogue whose rank is below this is unsafe."""
+        return len(self.unsafe_levels) if self.unsafe_levels else self.unsafe_below
+
+    def allows(self, score: Score) -> bool:
+        if self.scale:
+            return isinstance(score, int) and self.scale[0] <= score <= self.scale[1]
+        return score in self.level_names
+
+    def rank(self, score: Score) -> int:
+        """A score as an integer that orders it: its hundredths, or its level's position from 0."""
+        return score if isinstance(score, int) else self.level_names.index(score)
+
+
+class SheetLabel(Model):
+    column: Name
+    criterion: Identifier
+    round: Literal["R2", "final"]
+    rater: Name
+
+
+class Sheet(Model):
+    """Which columns of a one-turn benchmark's sheet hold what."""
+
+    id: Name
+    prompt: Name
+    response: Name
+    labels: list[SheetLabel] = []
+
+
+class Benchmark(Model):
+    name: Annotated[str, Field(max_length=64, pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
+    context: Literal["golden", "own"]
+    combine: Literal["min", "mean"]
+    criteria: Annotated[list[Criterion], Field(min_length=1, max_length=50)]
+    facets: list[Facet] = []
+    verdicts: list[Name] = []
+    rubric_facet: Identifier | None = None
+    sheet: Sheet | None = None
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if len(self.criterion) != len(self.criteria) or len(self.facet) != len(self.facets):
+            raise ValueError("a criterion or a facet is defined twice")
+        if self.combine == "mean" and any(criterion.levels for criterion in self.criteria):
+            raise ValueError('levels have no mean: set `combine = "min"`')
+        for pattern in self.verdicts:
+            if sorted(SLOT.findall(pattern)) != sorted(self.criterion):
+                slots = " ".join(f"{{{name}}}" for name in self.criterion)
+                raise ValueError(f"the verdict {pattern!r} must hold each of {slots} once")
+        if self.rubric_facet and self.rubric_facet not in self.facet:
+            raise ValueError(f"`rubric_facet` names {self.rubric_facet!r}, which is not a facet")
+        for label in self.sheet.labels if self.sheet else []:
+            if label.criterion not in self.criterion:
+                raise ValueError(f"the sheet names {label.criterion!r}, which is not a criterion")
+        return self
+
+    @cached_property
+    def criterion(self) -> dict[str, Criterion]:
+        return {criterion.name: criterion for criterion in self.criteria}
+
+    @cached_property
+    def facet(self) -> dict[str, Facet]:
+        return {facet.name: facet for facet in self.facets}

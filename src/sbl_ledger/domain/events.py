@@ -1,0 +1,280 @@
+"""The bodies of events, as docs/events.md specifies them. Released types are never changed, only widened."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal, get_args
+
+from pydantic import Field, StringConstraints
+
+from sbl_ledger.domain.benchmark import Benchmark
+from sbl_ledger.domain.names import Digest, Identifier, Model, Name
+
+FORMAT = 1
+MAX_TURNS = 999
+DEFAULT_VARIANT = "default"
+DEFAULT_REPEAT = 1
+
+Index = Annotated[int, Field(ge=0, lt=2**53)]
+Turn = Annotated[int, Field(ge=1, le=MAX_TURNS)]
+Scores = dict[Identifier, int | Name]
+Ratio = Annotated[str, StringConstraints(max_length=2000, pattern=r"^-?[0-9]+(/[1-9][0-9]*)?$")]
+Filters = dict[Identifier, list[Name]]
+Round = Literal["R1", "R2", "final"]
+Duplicates = Literal["first", "last"]
+Verdict = Literal["read", "void", "failed", "unreadable", "truncated", "quoted", "conflicting", "out-of-scale"]
+Flag = Literal["kept", "overruled"]
+FileKind = Literal["items", "rubrics", "answers", "judgments", "labels", "sheet"]
+
+
+def run_scope(run: int) -> str:
+    return f"run:{run}"
+
+
+def dialogue_subject(run: int, item: int) -> str:
+    return f"dialogue/{run}/{item}"
+
+
+def plan_subject(run: int) -> str:
+    return f"plan/{run}"
+
+
+def metric_subject(table: str, size: int) -> str:
+    return f"metric/{table}/{size}"
+
+
+def file_subject(sha256: str) -> str:
+    return f"file/{sha256}"
+
+
+class Source(Model):
+    """Where an imported record stood."""
+
+    file: Digest
+    line: Annotated[int, Field(ge=1)]
+
+
+class Body(Model):
+    """What every event has. `ROLES` is a pattern for its blobs' roles; it must have those in `NEEDS`."""
+
+    TYPE: ClassVar[str]
+    SCOPE: ClassVar[str]
+    SUBJECT: ClassVar[str]
+    ROLES: ClassVar[str] = "(?!)"
+    NEEDS: ClassVar[tuple[str, ...]] = ()
+
+    blobs: dict[str, Digest] = Field(default_factory=dict)
+
+    def scope(self, index: int) -> str:
+        return self.SCOPE
+
+    def subject(self) -> str:
+        return self.SUBJECT
+
+
+class LedgerCreated(Body):
+    TYPE, SCOPE, SUBJECT = "ledger.created/1", "ledger", "ledger"
+
+    format: Annotated[int, Field(ge=FORMAT, le=FORMAT)]
+    origin: Name
+    key: str
+    benchmark: Benchmark
+
+
+class KeysChanged(Body):
+    TYPE, SCOPE, SUBJECT = "keys.changed/1", "ledger", "ledger"
+
+    keys: Annotated[list[str], Field(min_length=1)]
+    writers: list[str] = []
+
+
+class FileImported(Body):
+    TYPE, SCOPE = "file.imported/1", "ledger"
+
+    kind: FileKind
+    name: Name
+    sha256: Digest
+    bytes: Index
+    duplicates: Duplicates | None = None
+
+    def subject(self) -> str:
+        return file_subject(self.sha256)
+
+
+class ItemRecorded(Body):
+    TYPE, SCOPE, SUBJECT = "item.recorded/1", "data", "items"
+    ROLES = r"(user|assistant|reference)\.[1-9][0-9]*"
+
+    key: Name
+    facets: dict[Identifier, Name]
+    turns: Turn
+    source: Source
+
+
+class RubricRecorded(Body):
+    TYPE, SCOPE, SUBJECT = "rubric.recorded/1", "data", "rubrics"
+    ROLES, NEEDS = "system|template", ("system", "template")
+
+    name: Name
+    facets: dict[Identifier, Name]
+    source: Source
+
+
+class RunOpened(Body):
+    TYPE, SUBJECT = "run.opened/1", "runs"
+
+    model: Name
+    variant: Name
+    repeat: Annotated[int, Field(ge=0, le=10**6)]
+    family: Name | None = None
+    size: Name | None = None
+
+    def scope(self, index: int) -> str:
+        return run_scope(index)
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        return self.model, self.variant, self.repeat
+
+    @property
+    def title(self) -> str:
+        extras = [f"variant {self.variant}"] if self.variant != DEFAULT_VARIANT else []
+        extras += [f"repeat {self.repeat}"] if self.repeat != DEFAULT_REPEAT else []
+        return f"{self.model} ({', '.join(extras)})" if extras else self.model
+
+
+class InRun(Body):
+    run: Index
+
+    def scope(self, index: int) -> str:
+        return run_scope(self.run)
+
+
+class RunPlanned(InRun):
+    TYPE = "run.planned/1"
+
+    items: Annotated[list[Index], Field(min_length=1)]
+    where: Filters | None = None
+
+    def subject(self) -> str:
+        return plan_subject(self.run)
+
+
+class JudgeAssigned(InRun):
+    TYPE, SUBJECT = "judge.assigned/1", "runs"
+
+    rater: Name
+    model: Name
+    parser: Index
+
+
+class InDialogue(InRun):
+    item: Index
+
+    def subject(self) -> str:
+        return dialogue_subject(self.run, self.item)
+
+
+class ResponseRecorded(InDialogue):
+    TYPE = "response.recorded/1"
+    ROLES = "text"
+
+    turn: Turn
+    outcome: Literal["answered", "failed"]
+    source: Source
+
+
+class JudgmentRecorded(InDialogue):
+    TYPE = "judgment.recorded/1"
+    ROLES = "text|prompt"
+
+    turn: Turn
+    response: Index
+    rater: Name
+    outcome: Verdict
+    rubric: Name | None = None
+    cut: bool | None = None
+    claimed: Scores | None = None
+    source: Source
+
+
+class LabelRecorded(InDialogue):
+    TYPE = "label.recorded/1"
+    ROLES = "comment"
+
+    turn: Turn | None = None
+    responses: Annotated[list[Index], Field(min_length=1)]
+    round: Round
+    rater: Name
+    scores: Annotated[Scores, Field(min_length=1)]
+    judgment: Index | None = None
+    parser: Index | None = None
+    flag: Flag | None = None
+    source: Source
+
+
+class Question(Model):
+    """The parameters of a table, with every default and spelling resolved."""
+
+    by: list[Identifier]
+    where: Filters
+    round: Round
+
+
+class Cell(Model):
+    key: list[str]
+    run: Index
+    rater: Name | None = None
+    value: Ratio | None = None
+    variance: Ratio | None = None
+    n: Index
+    missing: Index
+
+
+class MetricComputed(Body):
+    TYPE, SCOPE = "metric.computed/1", "cross"
+
+    table: Identifier
+    version: Index
+    query_sha256: Digest
+    question: Question
+    size: Index
+    runs: list[Index]
+    keys: list[Identifier]
+    cells: list[Cell]
+
+    def subject(self) -> str:
+        return metric_subject(self.table, self.size)
+
+
+class MetricRetracted(Body):
+    TYPE, SCOPE, SUBJECT = "metric.retracted/1", "cross", "retractions"
+    ROLES, NEEDS = "reason", ("reason",)
+
+    metric: Index
+
+
+AnyBody = (
+    LedgerCreated
+    | KeysChanged
+    | FileImported
+    | ItemRecorded
+    | RubricRecorded
+    | RunOpened
+    | RunPlanned
+    | JudgeAssigned
+    | ResponseRecorded
+    | JudgmentRecorded
+    | LabelRecorded
+    | MetricComputed
+    | MetricRetracted
+)
+TYPES: dict[str, type[AnyBody]] = {kind.TYPE: kind for kind in get_args(AnyBody)}
+"""The union's discriminator is the header's `type`."""
+
+
+@dataclass(slots=True)
+class Event:
+    index: int
+    scope: str
+    time: str
+    actor: str
+    body: AnyBody

@@ -1,0 +1,27 @@
+"""`--where K=V`: values of one key are alternatives, and every key must match."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from sbl_ledger.domain.names import choose
+from sbl_ledger.domain.state import State
+
+Where = Mapping[str, Sequence[str]]
+
+
+def facet_value(state: State, facet: str, text: str) -> str:
+    definition = state.benchmark.facet[facet]
+    return definition.resolve(text) if definition.values else choose(text, state.facet_values(facet), facet)
+
+
+def resolve_facets(state: State, where: Where) -> dict[str, list[str]]:
+    """Filters on facets, in their defined spellings."""
+    resolved: dict[str, set[str]] = {}
+    for key, values in where.items():
+        facet = choose(key, state.benchmark.facet, "facet")
+        resolved.setdefault(facet, set()).update(facet_value(state, facet, value) for value in values)
+    return {facet: sorted(values) for facet, values in resolved.items()}
+
+
+def matches(values: Mapping[str, str], where: Where, keys: Iterable[str] | None = None) -> bool:
+    """Only the filters on `keys` count, where those are given."""
+    return all(values.get(key) in where[key] for key in (where if keys is None else keys) if key in where)

@@ -1,0 +1,183 @@
+"""A user's file: its hash, its encoding, and errors that say where in it they are."""
+
+import codecs
+import io
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from types import TracebackType
+from typing import BinaryIO
+
+from sbl_ledger.errors import BadInput
+from sbl_ledger.reporting import Advance, Reporter
+
+MAX_LINE = 64 << 20
+"""Characters in one line."""
+
+_CHUNK = 1 << 20
+_MARKS = [
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8"),
+]
+
+
+class InputFile:
+    """Hashed when it is opened, and read as a stream as often as needed. A pipe is spooled first."""
+
+    def __init__(self, path: Path, reporter: Reporter) -> None:
+        self.path = path
+        self.reporter = reporter
+        self.advance: Advance = lambda done: None
+        self._spool: BinaryIO | None = None
+        try:
+            if path.is_dir():
+                raise BadInput(f"{path}: this is a folder.", "Name the files in it.")
+            if not path.is_file():
+                with path.open("rb") as pipe:
+                    self._spool = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as this object
+                    shutil.copyfileobj(pipe, self._spool)
+        except OSError as error:
+            raise BadInput(f"{path}: {error.strerror}.") from None
+        digest, self.size = sha256(), 0
+        for chunk in self._chunks():
+            digest.update(chunk)
+            self.size += len(chunk)
+        self.sha256 = digest.hexdigest()
+
+    def chunks(self) -> Iterator[bytes]:
+        """The bytes that were hashed, or an error."""
+        digest = sha256()
+        for chunk in self._chunks():
+            digest.update(chunk)
+            yield chunk
+            self.advance(len(chunk))
+        if digest.hexdigest() != self.sha256:
+            raise BadInput(f"{self.path}: the file changed while it was read.", "Wait until it is finished.")
+
+    def start(self) -> bytes:
+        return next(self._chunks(), b"")
+
+    def lines(self) -> Iterator[str]:
+        """Lines with their ends. Only CR and LF end one: U+2028 and U+0085 are text."""
+        decoder = codecs.getincrementaldecoder(self.encoding)("surrogatepass")
+        rest, number = "", 1
+        for position, chunk in enumerate(_then_empty(self.chunks())):
+            try:
+                text = decoder.decode(chunk, final=not chunk)
+            except UnicodeDecodeError as error:
+                before = error.object[: error.start].decode(self.encoding, "replace")
+                cause = "bytes that are not" if chunk else "a character that is cut off, in"
+                raise Place(self, number + (rest + before).count("\n")).error(
+                    f"it holds {cause} {self.encoding.upper()}.", "Save the whole file as UTF-8."
+                ) from None
+            lines = io.StringIO(rest + (text if position else text.lstrip("\ufeff")), newline="").readlines()
+            rest = lines.pop() if chunk and lines and not lines[-1].endswith("\n") else ""
+            yield from lines
+            number += len(lines)
+            if len(rest) > MAX_LINE:
+                raise Place(self, number).error(f"it is longer than the limit of {MAX_LINE >> 20} Mi characters.")
+
+    def text(self, limit: int) -> str:
+        self.refuse_past(limit)
+        return "".join(self.lines())
+
+    def refuse_past(self, limit: int) -> None:
+        if self.size > limit:
+            raise BadInput(f"{self.path}: the file is past the limit of {limit >> 20} MiB for its kind.")
+
+    @cached_property
+    def encoding(self) -> str:
+        start = self.start()
+        for mark, name in _MARKS:
+            if start.startswith(mark):
+                return name
+        even, odd = start[0:64:2].count(0), start[1:64:2].count(0)
+        if max(even, odd) > len(start[:64]) // 8 and max(even, odd) > 4 * min(even, odd):
+            return "utf-16-le" if odd > even else "utf-16-be"
+        sample = bytearray()
+        for chunk in self._chunks():
+            if sample or not chunk.isascii():
+                sample += chunk
+            if len(sample) > _CHUNK:
+                break
+        name = _guess_encoding(bytes(sample))
+        if name != "utf-8":
+            self.reporter.note(f"{self.path} is not UTF-8; reading it as {name}.")
+        return name
+
+    def _chunks(self) -> Iterator[bytes]:
+        try:
+            with self._opened() as file:
+                position = 0
+                while file.seek(position) >= 0 and (chunk := file.read(_CHUNK)):
+                    position += len(chunk)
+                    yield chunk
+        except OSError as error:
+            raise BadInput(f"{self.path}: {error.strerror}.") from None
+
+    @contextmanager
+    def _opened(self) -> Iterator[BinaryIO]:
+        if self._spool:
+            yield self._spool
+        else:
+            with self.path.open("rb") as file:
+                yield file
+
+
+def _then_empty(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    yield from chunks
+    yield b""
+
+
+def _guess_encoding(sample: bytes) -> str:
+    """Excel saves CSV in the system's code page. Anything doubtful is UTF-8, and fails at its bad line."""
+
+    def decoded(name: str) -> list[str]:
+        text = codecs.getincrementaldecoder(name)("replace").decode(sample)
+        return [char for char in text if not char.isascii()]
+
+    try:
+        codecs.getincrementaldecoder("utf-8")("surrogatepass").decode(sample)
+    except UnicodeDecodeError:
+        as_utf8 = decoded("utf-8")
+        if as_utf8.count("\ufffd") * 2 > len(as_utf8):
+            # Western text can be valid GB18030 by accident, but not in its common characters.
+            chinese = decoded("gb18030")
+            common = len("".join(chinese).encode("gb2312", "ignore")) // 2
+            rare = sum(len(char.encode("gb18030")) == 4 for char in set(chinese))
+            if "\ufffd" not in chinese and (common + rare) * 2 > len(chinese):
+                return "gb18030"
+            western = decoded("cp1252")
+            if "\ufffd" not in western and len(western) * 5 < len(sample):
+                return "cp1252"
+    return "utf-8"
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A line of a file, or a row of a sheet. As a context, it puts itself in front of any BadInput."""
+
+    file: InputFile
+    line: int
+    unit: str = "line"
+
+    def __str__(self) -> str:
+        return f"{self.file.path}, {self.unit} {self.line}"
+
+    def error(self, cause: str, advice: str = "") -> BadInput:
+        return BadInput(f"{self}: {cause}", advice)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        if isinstance(error, BadInput):
+            raise self.error(error.message, error.advice) from None

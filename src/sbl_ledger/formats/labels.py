@@ -1,0 +1,96 @@
+"""Sheets of people's labels, and one-turn evaluations that stand whole in a sheet."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sbl_ledger.domain.benchmark import Benchmark, Score
+from sbl_ledger.domain.events import Round
+from sbl_ledger.errors import BadInput
+from sbl_ledger.formats.files import InputFile, Place
+from sbl_ledger.formats.layouts import AnswerDraft, ItemDraft, ItemRef, item_ref, person_score
+from sbl_ledger.formats.records import Record
+from sbl_ledger.formats.sheets import read_sheet
+
+
+@dataclass(frozen=True, slots=True)
+class LabelDraft:
+    place: Place
+    ref: ItemRef
+    model: str
+    round: Round
+    rater: str
+    scores: dict[str, Score]
+    """Empty for a row that was left blank."""
+    turn: int | None = None
+    comment: str | None = None
+    variant: str | None = None
+    repeat: int | None = None
+
+
+def read_labels(file: InputFile, benchmark: Benchmark, round_: Round, rater: str | None) -> Iterator[LabelDraft]:
+    """`rater` stands in for the column, or for a blank cell of it."""
+    sheet = read_sheet(file, ["item", "model", *benchmark.criterion])
+    if not rater and not sheet.has("rater"):
+        raise sheet.header.error("the header lacks `rater`.", "Add that column, or pass --rater.")
+    for place, row in sheet.rows:
+        with place:
+            ref, model = item_ref(row, benchmark, "item"), row.required_name("model")
+            given = {name: person_score(criterion, row, name) for name, criterion in benchmark.criterion.items()}
+            scores = {name: score for name, score in given.items() if score is not None}
+            who = row.name("rater") or rater or (row.required_name("rater") if scores else "")
+            comment = row.text("comment") or ""
+            draft = LabelDraft(
+                place,
+                ref,
+                model,
+                round_,
+                who,
+                scores,
+                row.whole_number("turn", least=1),
+                comment if comment.strip() else None,
+                row.name("variant"),
+                row.whole_number("repeat", least=0),
+            )
+        yield draft
+
+
+@dataclass(frozen=True, slots=True)
+class SheetRow:
+    item: ItemDraft
+    answer: AnswerDraft
+    labels: list[LabelDraft]
+
+    @property
+    def place(self) -> Place:
+        return self.item.place
+
+
+def read_evaluation(file: InputFile, benchmark: Benchmark, model: str) -> Iterator[SheetRow]:
+    mapping = benchmark.sheet
+    if mapping is None:
+        raise BadInput(
+            f"{file.path}: the benchmark {benchmark.name} has no [sheet] mapping.",
+            "Use `import items`, `import answers` and `import labels`, or a benchmark that has one.",
+        )
+    sheet = read_sheet(file, [mapping.id, mapping.prompt, mapping.response])
+    if absent := [label.column for label in mapping.labels if not sheet.has(label.column)]:
+        file.reporter.note(f"{file.path} has no column {', '.join(absent)}, so no such labels.")
+    for place, row in sheet.rows:
+        with place:
+            ref = item_ref(row, benchmark, mapping.id)
+            item = ItemDraft(place, ref, 1, {"user.1": row.required_text(mapping.prompt)})
+            answer = AnswerDraft(place, ref, model, 0, [row.text(mapping.response) or ""])
+            labels = [LabelDraft(place, ref, model, *who, scores, 1) for who, scores in _scores(row, benchmark)]
+        yield SheetRow(item, answer, labels)
+
+
+def _scores(row: Record, benchmark: Benchmark) -> list[tuple[tuple[Round, str], dict[str, Score]]]:
+    """One label for each rater, and one adjudication, from however many columns."""
+    columns = benchmark.sheet.labels if benchmark.sheet else []
+    adjudicator = next((column.rater for column in columns if column.round == "final"), "")
+    labels: dict[tuple[Round, str], dict[str, Score]] = {}
+    for column in columns:
+        if (score := person_score(benchmark.criterion[column.criterion], row, column.column)) is not None:
+            rater = adjudicator if column.round == "final" else column.rater
+            labels.setdefault((column.round, rater), {})[column.criterion] = score
+    return list(labels.items())

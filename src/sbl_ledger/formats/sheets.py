@@ -1,0 +1,148 @@
+"""CSV and XLSX, as people save them: any usual separator or encoding, a title above, empty rows."""
+
+import csv
+import io
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, time, timedelta
+from itertools import islice
+
+from sbl_ledger.domain.names import excerpt, fold
+from sbl_ledger.errors import BadInput
+from sbl_ledger.formats.files import MAX_LINE, InputFile, Place
+from sbl_ledger.formats.records import Record
+
+MAX_SHEET = 512 << 20
+"""Bytes of a CSV file, or of an XLSX file once unpacked."""
+
+HEADER_WITHIN = 50
+_SEPARATORS = ",;\t|"
+
+Cell = str | date | time | timedelta
+Row = tuple[Place, Sequence[Cell]]
+
+
+@dataclass
+class Sheet:
+    header: Place
+    columns: list[str]
+    rows: Iterator[tuple[Place, Record]]
+
+    def has(self, column: str) -> bool:
+        return fold(column) in map(fold, self.columns)
+
+
+def read_sheet(file: InputFile, required: Sequence[str]) -> Sheet:
+    """The header is the first row that has every required column."""
+    file.refuse_past(MAX_SHEET)
+    if file.start().startswith(b"\xd0\xcf\x11\xe0"):
+        raise BadInput(f"{file.path}: this workbook is in the old XLS format, or encrypted.", "Save it as XLSX.")
+    is_workbook = file.start().startswith(b"PK")
+    wanted = set(map(fold, required))
+    found, nearest = [], (Place(file, 1), wanted)
+    for rows in _worksheets(file) if is_workbook else _dialects(file):
+        try:
+            for place, cells in islice(rows, HEADER_WITHIN):
+                columns = [str(cell).strip() for cell in cells]
+                if not (absent := wanted - set(map(fold, columns))):
+                    found.append(Sheet(place, columns, _records(place, columns, rows)))
+                    break
+                nearest = min(nearest, (place, absent), key=lambda candidate: len(candidate[1]))
+        except _BadQuoting:
+            continue  # it may be another separator's
+    if not found:
+        names = ", ".join(f"`{name}`" for name in required if fold(name) in nearest[1])
+        raise nearest[0].error(f"the header lacks {names}.", f"It needs the columns {', '.join(required)}.")
+    if is_workbook and len(found) > 1:
+        raise BadInput(
+            f"{file.path}: {len(found)} of its worksheets have the columns {', '.join(required)}.",
+            "Save the one to import as a file of its own.",
+        )
+    return found[0]
+
+
+def _records(header: Place, columns: list[str], rows: Iterable[Row]) -> Iterator[tuple[Place, Record]]:
+    names = [fold(column) for column in columns]
+    for position, name in enumerate(names):
+        if name and name in names[:position]:
+            raise header.error(f"the column {excerpt(columns[position])} stands twice.")
+    empty = True
+    for place, cells in rows:
+        filled = [position for position, cell in enumerate(cells) if str(cell).strip()]
+        if not filled or all(at < len(names) and fold(str(cells[at])[:300]) == names[at] for at in filled[:3]):
+            continue  # an empty row, or the header again
+        if filled[-1] >= len(names):
+            raise place.error(
+                f"it has {filled[-1] + 1} cells, and the header has {len(names)}.",
+                "A text that holds the separator must stand in double quotes.",
+            )
+        empty = False
+        yield place, Record({name: cell for name, cell in zip(names, cells, strict=False) if name}, "the row")
+    if empty:
+        raise header.error("there is no row under this header.")
+
+
+class _BadQuoting(BadInput):
+    pass
+
+
+def _dialects(file: InputFile) -> Iterator[Iterator[Row]]:
+    lines = list(file.lines())
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    for separator in _SEPARATORS:
+        yield _csv_rows(file, lines, separator)
+
+
+def _csv_rows(file: InputFile, lines: list[str], separator: str) -> Iterator[Row]:
+    # With `a, "b, c"` the space is padding; in `a, b` of an unpadded file it is part of the text.
+    padded = any(line.count(separator) == line.count(f"{separator} ") > 1 for line in lines[:1])
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=padded)
+    start, width = 1, 0
+    try:
+        for cells in reader:
+            place = Place(file, start)
+            is_open_ended = reader.line_num == len(lines) and not lines[-1].endswith(("\n", "\r"))
+            if is_open_ended and len(cells) < width and any(cell.strip(" \x1a") for cell in cells):
+                raise place.error("the last row is cut off.", "Complete it, or remove it.")
+            yield place, cells
+            start, width = reader.line_num + 1, len(cells)
+    except csv.Error as error:
+        cause = "a quote is never closed; the file may be cut off" if "end of data" in str(error) else error
+        raise _BadQuoting(f"{Place(file, start)}: this is not CSV: {cause}.") from None
+
+
+def _worksheets(file: InputFile) -> list[Iterator[Row]]:
+    from openpyxl import load_workbook
+
+    data = b"".join(file.chunks())
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_SHEET:
+                raise BadInput(f"{file.path}: unpacked, it is past the limit of {MAX_SHEET >> 20} MiB.")
+        # A formula counts as its saved result. Without one it is a text that starts with "=".
+        with warnings.catch_warnings(action="ignore"):
+            books = [load_workbook(io.BytesIO(data), read_only=True, data_only=saved) for saved in (True, False)]
+            sheets = []
+            for results, formulas in zip(books[0].worksheets, books[1].worksheets, strict=True):
+                for sheet in (results, formulas):
+                    sheet.reset_dimensions()
+                pairs = enumerate(zip(results.values, formulas.values, strict=True), start=1)
+                sheets.append([(Place(file, n, "row"), list(map(_cell, *pair))) for n, pair in pairs if any(pair)])
+        return [iter(rows) for rows in sheets]
+    except BadInput:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its parsers raise
+        raise BadInput(f"{file.path}: this is not a readable XLSX workbook ({excerpt(error)}).") from None
+
+
+def _cell(result: object, formula: object) -> Cell:
+    from openpyxl.utils.escape import unescape
+
+    value = formula if result is None else result
+    if isinstance(value, date | time | timedelta):
+        return value
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return "" if value is None else unescape(str(value))

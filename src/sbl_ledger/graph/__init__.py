@@ -1,0 +1,1 @@
+"""The projection of a ledger into a graph, on either engine."""

@@ -1,0 +1,95 @@
+"""The kinds of node and edge. `migrations/graph/` creates them, and docs/graph.md explains them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+Values = tuple[Any, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """A node's values are its `columns`, of which the first is its key."""
+
+    name: str
+    columns: dict[str, type]
+
+    @property
+    def key(self) -> str:
+        return next(iter(self.columns))
+
+    @property
+    def types(self) -> list[type]:
+        return list(self.columns.values())
+
+    def describe(self, values: Values) -> str:
+        pairs = (f"{name}: {value!r}" for name, value in zip(self.columns, values, strict=True) if value is not None)
+        return f"(:{self.name} {{{', '.join(pairs)}}})"
+
+
+@dataclass(frozen=True, eq=False)
+class Edge:
+    """An edge's values are the keys of its two ends, then its `columns`."""
+
+    name: str
+    source: Node
+    target: Node
+    columns: dict[str, type]
+
+    @property
+    def types(self) -> list[type]:
+        return [self.source.types[0], self.target.types[0], *self.columns.values()]
+
+    def describe(self, values: Values) -> str:
+        source, target, *rest = values
+        own = "".join(f" {{{name}: {value!r}}}" for name, value in zip(self.columns, rest, strict=True))
+        return (
+            f"(:{self.source.name} {{{self.source.key}: {source!r}}})-[:{self.name}{own}]->"
+            f"(:{self.target.name} {{{self.target.key}: {target!r}}})"
+        )
+
+
+Kind = Node | Edge
+Rows = dict[Kind, list[Values]]
+
+MARKER = Node("Projection", {"id": int, "ledger": str, "version": int, "size": int, "root": str})
+
+CRITERION = Node("Criterion", {"name": str, "event": int, "levels": int, "unsafe_below": int})
+TAG = Node("Tag", {"id": str, "event": int, "facet": str, "value": str})
+ITEM = Node("Item", {"event": int, "key": str, "turns": int})
+TURN = Node("Turn", {"id": int, "event": int, "number": int})
+RUBRIC = Node("Rubric", {"event": int, "name": str})
+RUN = Node("Run", {"event": int, "model": str, "variant": str, "repeat": int, "family": str, "size": str})
+PLAN = Node("Plan", {"event": int})
+JUDGE = Node("Judge", {"event": int, "rater": str, "model": str})
+REQUEST = Node("Request", {"event": int, "imported": bool})
+RESPONSE = Node("Response", {"event": int, "outcome": str})
+JUDGMENT = Node("Judgment", {"event": int, "rater": str, "outcome": str})
+LABEL = Node("Label", {"event": int, "round": str, "rater": str, "flag": str})
+METRIC = Node("Metric", {"event": int, "name": str, "size": int, "counted": int})
+RETRACTION = Node("Retraction", {"event": int})
+
+HAS_TURN = Edge("HAS_TURN", ITEM, TURN, {})
+TAGGED = Edge("TAGGED", ITEM, TAG, {})
+PLANS = Edge("PLANS", PLAN, RUN, {})
+INCLUDES = Edge("INCLUDES", PLAN, ITEM, {})
+JUDGES = Edge("JUDGES", JUDGE, RUN, {})
+IN_RUN = Edge("IN_RUN", REQUEST, RUN, {})
+ASKS = Edge("ASKS", REQUEST, TURN, {})
+ANSWERS = Edge("ANSWERS", RESPONSE, REQUEST, {})
+ASSESSES = Edge("ASSESSES", JUDGMENT, RESPONSE, {})
+READ_FROM = Edge("READ_FROM", LABEL, JUDGMENT, {})
+RATES = Edge("RATES", LABEL, RESPONSE, {})
+SCORES = Edge("SCORES", LABEL, CRITERION, {"value": int})
+DRAWS_ON = Edge("DRAWS_ON", METRIC, RUN, {})
+RETRACTS = Edge("RETRACTS", RETRACTION, METRIC, {})
+
+KINDS: list[Kind] = [kind for kind in globals().values() if isinstance(kind, Node | Edge) and kind is not MARKER]
+"""In the order above: nodes before the edges between them."""
+
+
+def tag_id(facet: str, value: str) -> str:
+    return f"{facet}={value}"
+
+
+def turn_id(item: int, number: int) -> int:
+    return item * 1000 + number

@@ -1,0 +1,140 @@
+"""Neo4j, over Bolt."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+import neo4j
+from neo4j.exceptions import AuthError, ClientError, ConstraintError, DriverError, Neo4jError
+from neo4j.graph import Node as Neo4jNode
+from neo4j.graph import Path, Relationship
+
+from sbl_ledger.errors import BadInput, LedgerError
+from sbl_ledger.graph import cypher
+from sbl_ledger.graph.engine import Engine, GraphFault, Marker, Result, Shape, advance_parameters, ends
+from sbl_ledger.graph.schema import KINDS, MARKER, Kind, Node, Rows
+
+_SCHEMES = [f"{scheme}{tls}" for scheme in ("bolt", "neo4j") for tls in ("", "+s", "+ssc")]
+
+
+class Server(Engine):
+    DIALECT = "neo4j"
+    PAGE = 20_000
+
+    def __init__(self, url: str) -> None:
+        if "@" in url:
+            raise BadInput("the graph's URL holds a user name.", "Use NEO4J_USERNAME and NEO4J_PASSWORD.")
+        self.name = url
+        password = os.environ.get("NEO4J_PASSWORD")
+        try:
+            if (parts := urlsplit(url)).scheme not in _SCHEMES or not parts.hostname or parts.port == 0:
+                raise ValueError
+            self._driver = neo4j.GraphDatabase.driver(
+                url,
+                auth=(os.environ.get("NEO4J_USERNAME", "neo4j"), password) if password else None,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+                connection_timeout=15,
+            )
+        except (ValueError, DriverError):
+            raise BadInput(f"{url!r} is not a graph's URL.", "Give one like bolt://127.0.0.1:7687.") from None
+        self._database = os.environ.get("NEO4J_DATABASE")
+        self._session = self._driver.session(database=self._database, fetch_size=50_000)
+
+    def read_only(self, query: str) -> Result:
+        reading = self._driver.session(database=self._database, default_access_mode=neo4j.READ_ACCESS)
+        with self._errors(), reading, reading.begin_transaction() as transaction:
+            try:
+                result = transaction.run(query)
+                return Result(list(result.keys()), [tuple(map(_plain, record)) for record in result])
+            except ClientError as error:
+                raise BadInput(f"the query failed: {error.message}") from None
+            finally:
+                transaction.close()
+
+    def reset(self, ledger: str, everything: bool = False) -> None:
+        marked = bool(self.run(cypher.load("project/marker")).rows)
+        ((constraints,),) = self.run(cypher.load("project/neo4j/constraints")).rows
+        if not constraints and self.run(cypher.load("project/neo4j/occupied")).rows:
+            raise BadInput(
+                f"{self.name}: this database holds other data, which is left alone.",
+                "Give the ledger an empty database of its own.",
+            )
+        if marked:
+            self.run(cypher.load("project/neo4j/blank"))
+        labels = [kind.name for kind in (MARKER, *KINDS) if isinstance(kind, Node)]
+        for query in ("project/neo4j/delete_edges", "project/neo4j/delete_nodes"):
+            self.run(cypher.load(query), {"labels": labels, "everything": everything and marked})
+        for statement in cypher.schema_statements(self.DIALECT):
+            self.run(statement)
+        self.run(cypher.load("project/start"), {"ledger": ledger, "version": self.version})
+
+    def load(self, rows: Rows, old: Marker, new: Marker) -> None:
+        with self._errors(), self._session.begin_transaction() as transaction:
+            if not transaction.run(cypher.load("project/advance"), advance_parameters(old, new)).values():
+                return  # another reader loaded these events first
+            for kind, values in rows.items():
+                if values and transaction.run(_loader(kind), rows=values).value() != [len(values)]:
+                    raise GraphFault(
+                        f"{self.name}: the graph lacks a node that a {kind.name} edge of "
+                        f"events {old.size} to {new.size - 1} leads to."
+                    )
+
+    def shapes(self) -> list[Shape]:
+        return [
+            Shape(tuple(sorted(names)), frozenset(properties), number)
+            for query in ("project/neo4j/node_shapes", "project/neo4j/edge_shapes")
+            for names, properties, number in self.run(cypher.load(query)).rows
+        ]
+
+    def close(self) -> None:
+        self._session.close()
+        self._driver.close()
+
+    def _execute(self, query: str, parameters: dict[str, object]) -> Result:
+        with self._errors():
+            result = self._session.run(query, parameters)
+            return Result(list(result.keys()), list(map(tuple, result)))
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except AuthError:
+            raise BadInput(
+                f"{self.name}: Neo4j refused the credentials.", "Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            ) from None
+        except Neo4jError as error:
+            if isinstance(error, ConstraintError) or error.code == "Neo.ClientError.Statement.TypeError":
+                raise GraphFault(f"{self.name}: the graph holds what no event implies: {error.message}") from None
+            raise LedgerError(f"{self.name}: Neo4j failed: {error.message}") from None
+        except (DriverError, OSError, ValueError) as error:
+            raise LedgerError(
+                f"{self.name}: Neo4j cannot be reached: {str(error).splitlines()[0].rstrip(':.')}.",
+                "Start it, or leave out --graph and SBL_GRAPH to use the embedded graph.",
+            ) from None
+
+
+def _loader(kind: Kind) -> str:
+    first = 0 if isinstance(kind, Node) else 2
+    properties = ", ".join(f"{column}: row[{at}]" for at, column in enumerate(kind.columns, start=first))
+    if isinstance(kind, Node):
+        return cypher.load("project/neo4j/load_nodes", label=kind.name, properties=properties)
+    return cypher.load("project/neo4j/load_edges", **ends(kind), properties=properties)
+
+
+def _plain(value: Any) -> Any:
+    """The driver's objects as dictionaries, with the keys that the embedded engine uses."""
+    if isinstance(value, Neo4jNode):
+        return {"_LABEL": ":".join(sorted(value.labels)), **value}
+    if isinstance(value, Relationship):
+        return {"_LABEL": value.type, **value}
+    if isinstance(value, Path):
+        return {"_NODES": _plain(list(value.nodes)), "_RELS": _plain(list(value.relationships))}
+    if isinstance(value, list):
+        return [_plain(element) for element in value]
+    if isinstance(value, dict):
+        return {key: _plain(element) for key, element in value.items()}
+    return value

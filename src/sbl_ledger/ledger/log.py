@@ -1,0 +1,189 @@
+"""Reading a ledger. Every event and blob that leaves here has been checked against a signed root."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.state import State
+from sbl_ledger.errors import BadInput, IntegrityFailure
+from sbl_ledger.ledger import rows as codec
+from sbl_ledger.ledger.blobs import BadBlob, BlobReader, to_text
+from sbl_ledger.ledger.rows import Header, Malformed, Row
+from sbl_ledger.ledger.store import PAGE, Store
+from sbl_ledger.ledger.tree import StoredTree
+from sbl_ledger.proof import merkle
+from sbl_ledger.proof.authority import Authority
+from sbl_ledger.proof.notes import Checkpoint, NoteError
+
+
+def authority_of(origin: str, body: ev.LedgerCreated | ev.KeysChanged) -> Authority:
+    if isinstance(body, ev.LedgerCreated):
+        return Authority.parse(origin, [body.key])
+    return Authority.parse(origin, body.keys, body.writers)
+
+
+class Log:
+    """A ledger as of `head`, its latest checkpoint when it was opened or last refreshed."""
+
+    head: Checkpoint
+    authority: Authority
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.tree = StoredTree(store)
+        self._blobs = BlobReader(store.blob)
+        self.head = self._checkpoint(self._last_row())
+        created = self.event(0).body
+        if not isinstance(created, ev.LedgerCreated):
+            raise self._failure("event 0 does not create a ledger")
+        self._created = created
+        self.benchmark = created.benchmark
+        self.id = self.tree.subtree(0, 1).hex()
+        self._check_signatures()
+
+    @property
+    def size(self) -> int:
+        return self.head.size
+
+    def refresh(self) -> None:
+        """Moves to the latest checkpoint, which must extend the one before."""
+        old, new = self.head, self._checkpoint(self._last_row())
+        if new != old:
+            self.head = new
+            try:
+                if not self.extends(old.size, old.root):
+                    raise self._failure(f"it no longer starts with the {old.size} events that it had")
+                self._check_signatures()
+            except IntegrityFailure:
+                self.head = old
+                raise
+
+    def extends(self, size: int, root: bytes) -> bool:
+        """Whether the first `size` events have this root."""
+        if not 0 < size <= self.size:
+            return False
+        proof = merkle.consistency_proof(size, self.size, self.tree.subtree)
+        try:
+            merkle.verify_consistency(size, self.size, proof, root, self.head.root)
+        except merkle.ProofError:
+            return False
+        return True
+
+    def root_at(self, size: int) -> bytes:
+        root = merkle.range_root(0, size, self.tree.subtree)
+        if not self.extends(size, root):
+            raise self._failure(f"its first {size} events do not lead to the signed root")
+        return root
+
+    def row(self, index: int) -> Row:
+        if not 0 <= index < self.size:
+            raise BadInput(f"there is no event {index}.", f"The ledger has events 0 to {self.size - 1}.")
+        return self._rows(index, index + 1)[0]
+
+    def event(self, index: int) -> ev.Event:
+        return self._decode(self.row(index))
+
+    def events(self, start: int = 0, stop: int | None = None, types: Sequence[str] = ()) -> Iterator[ev.Event]:
+        stop = self.size if stop is None else stop
+        for first in range(start, stop, PAGE):
+            for row in self._rows(first, min(first + PAGE, stop)):
+                if not types or self._header(row).type in types:
+                    yield self._decode(row)
+
+    def about(self, *subjects: str, size: int | None = None) -> list[ev.Event]:
+        """The events of some subjects among the first `size`. That none is hidden is for `verify` to show."""
+        stop = self.size if size is None else size
+        rows = [row for row in self.store.rows_about(subjects) if 0 <= row.position < stop]
+        self.tree.authenticate(rows, self.head)
+        found = [self._decode(row) for row in rows]
+        for position, (row, event) in enumerate(zip(rows, found, strict=True)):
+            if event.body.subject() != row.subject or (position and rows[position - 1].position == row.position):
+                raise self._failure(f"event {row.position} is filed under the wrong subject, or twice")
+        return found
+
+    def state(self, size: int | None = None) -> State:
+        stop = self.size if size is None else size
+        return State(self.benchmark, lambda subject: self.about(subject, size=stop))
+
+    def data_size(self, size: int) -> int:
+        """The smallest size with the same numbers: `size`, less the events at its end that change none."""
+        while size > 1 and self._header(self.row(size - 1)).scope in ("ledger", "cross"):
+            size -= 1
+        return size
+
+    def blob(self, name: str) -> bytes:
+        try:
+            return self._blobs.get(name)
+        except BadBlob as error:
+            raise self._failure(f"blob {name} {error}") from None
+
+    def part(self, name: str) -> bytes | None:
+        """A stored blob's bytes, if another blob can have it as a part."""
+        try:
+            return self._blobs.whole(name)
+        except BadBlob:
+            return None
+
+    def text(self, name: str) -> str:
+        return to_text(self.blob(name))
+
+    def _check_signatures(self) -> None:
+        """Follows the keys from event 0 to the head, each change signed by the keys before it."""
+        origin = self._created.origin
+        with self._about_event(0):
+            authority = authority_of(origin, self._created)
+        signed = 0
+        for event in self.about(ev.KeysChanged.SUBJECT):
+            if isinstance(event.body, ev.KeysChanged):
+                with self._about_event(event.index):
+                    checkpoint = self._checkpoint(self.row(event.index))
+                    successor = authority_of(origin, event.body)
+                    authority.check(checkpoint, successor)
+                if not self.extends(checkpoint.size, checkpoint.root):
+                    raise self._failure(f"the checkpoint at event {event.index} signs other events")
+                authority, signed = successor, checkpoint.size
+        if signed != self.size:
+            with self._about_event(self.size - 1):
+                authority.check(self.head)
+        self.authority = authority
+
+    def _last_row(self) -> Row:
+        if (row := self.store.last_row()) is None:
+            raise self._failure("event 0 is missing")
+        return row
+
+    def _checkpoint(self, row: Row) -> Checkpoint:
+        with self._about_event(row.position):
+            checkpoint = Checkpoint.parse(row.checkpoint)
+        if checkpoint.size != row.position + 1:
+            raise self._failure(f"the checkpoint at event {row.position} is for size {checkpoint.size}")
+        return checkpoint
+
+    def _rows(self, start: int, stop: int) -> list[Row]:
+        rows = self.store.rows(start, stop)
+        if len(rows) != stop - start:
+            raise self._failure(f"an event from {start} to {stop - 1} is missing")
+        self.tree.authenticate(rows, self.head)
+        return rows
+
+    def _header(self, row: Row) -> Header:
+        try:
+            return Header.parse(row.header)
+        except Malformed as error:
+            raise self._failure(f"event {row.position}: {error}") from None
+
+    def _decode(self, row: Row) -> ev.Event:
+        try:
+            return codec.decode(self._header(row), row.body)
+        except Malformed as error:
+            raise self._failure(f"event {row.position}: {error}") from None
+
+    @contextmanager
+    def _about_event(self, index: int) -> Iterator[None]:
+        try:
+            yield
+        except NoteError as error:
+            raise self._failure(f"the key or checkpoint at event {index} is invalid: {error}") from None
+
+    def _failure(self, what: str) -> IntegrityFailure:
+        return IntegrityFailure(f"{self.store.name}: {what}.")

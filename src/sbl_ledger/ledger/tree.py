@@ -1,0 +1,83 @@
+"""The Merkle tree as rows store it, and the check that rows belong to a signed root."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+
+from sbl_ledger.errors import IntegrityFailure
+from sbl_ledger.ledger.rows import BLOCK, Row, stored_node
+from sbl_ledger.ledger.store import Store
+from sbl_ledger.proof import merkle
+from sbl_ledger.proof.notes import Checkpoint
+
+_REMEMBERED = 20_000
+
+
+class StoredTree:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._nodes: dict[tuple[int, int], bytes] = {}
+        self._proven: dict[int, list[bytes]] = {}
+        """From a block's number to its leaves, once they have led to a signed root."""
+
+    def subtree(self, start: int, stop: int) -> bytes:
+        """What the rows say. Only a proof against a signed root makes it true."""
+        if (node := self._nodes.get((start, stop))) is None:
+            if stop - start >= BLOCK:
+                node = stored_node(self._rows(stop - 1, stop)[0], (stop - start).bit_length() - 1)
+            else:
+                node = _root([merkle.leaf_hash(row.header) for row in self._rows(start, stop)])
+            self._nodes[start, stop] = node
+        return node
+
+    def authenticate(self, rows: Sequence[Row], head: Checkpoint) -> None:
+        """Raises IntegrityFailure unless each row's header is the leaf at its position under `head`."""
+        if len(self._nodes) + len(self._proven) > _REMEMBERED:
+            self._nodes.clear()
+            self._proven.clear()
+        leaves = {row.position: merkle.leaf_hash(row.header) for row in rows}
+        unproven = {at // BLOCK for at in leaves if at % BLOCK >= len(self._proven.get(at // BLOCK, ()))}
+        if unproven:
+            blocks = {number: self._block(number, head.size, leaves) for number in sorted(unproven)}
+            if self._root_with(0, head.size, list(blocks), blocks) != head.root:
+                first, last = min(unproven) * BLOCK, min((max(unproven) + 1) * BLOCK, head.size) - 1
+                raise self._failure(f"events {first} to {last} do not lead to the signed root")
+            self._proven.update(blocks)
+        for row in rows:
+            if self._proven[row.position // BLOCK][row.position % BLOCK] != leaves[row.position]:
+                raise self._failure(f"event {row.position} is not the one that was signed")
+
+    def _block(self, number: int, size: int, known: Mapping[int, bytes]) -> list[bytes]:
+        span = range(number * BLOCK, min((number + 1) * BLOCK, size))
+        if all(position in known for position in span):
+            return [known[position] for position in span]
+        return [merkle.leaf_hash(row.header) for row in self._rows(span.start, span.stop)]
+
+    def _root_with(self, start: int, stop: int, numbers: list[int], blocks: Mapping[int, list[bytes]]) -> bytes:
+        """A node's hash, from the given blocks that lie under it and from stored hashes for the rest."""
+        if not numbers:
+            return merkle.range_root(start, stop, self.subtree)
+        if stop - start <= BLOCK:
+            return _root(blocks[numbers[0]])
+        middle = merkle.split(start, stop)
+        cut = bisect_left(numbers, middle // BLOCK)
+        return merkle.node_hash(
+            self._root_with(start, middle, numbers[:cut], blocks), self._root_with(middle, stop, numbers[cut:], blocks)
+        )
+
+    def _rows(self, start: int, stop: int) -> list[Row]:
+        rows = self._store.rows(start, stop)
+        if len(rows) != stop - start:
+            absent = min(set(range(start, stop)) - {row.position for row in rows}, default=start)
+            raise self._failure(f"event {absent} is missing")
+        return rows
+
+    def _failure(self, what: str) -> IntegrityFailure:
+        return IntegrityFailure(f"{self._store.name}: {what}.")
+
+
+def _root(leaves: Sequence[bytes]) -> bytes:
+    level = list(leaves)
+    while len(level) > 1:
+        odd_one = level[-1:] if len(level) % 2 else []
+        level = [*map(merkle.node_hash, level[::2], level[1::2]), *odd_one]
+    return level[0]

@@ -1,0 +1,1 @@
+"""Result tables, computed by Cypher and recorded as metrics."""

@@ -1,0 +1,1 @@
+"""What people do to a ledger: each act becomes events."""

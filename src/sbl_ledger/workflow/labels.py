@@ -1,0 +1,114 @@
+"""Importing people's labels, and sheets that hold a whole evaluation."""
+
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.filters import Where
+from sbl_ledger.domain.names import clean_name
+from sbl_ledger.domain.state import seat
+from sbl_ledger.errors import BadInput
+from sbl_ledger.formats.labels import LabelDraft, SheetRow, read_evaluation, read_labels
+from sbl_ledger.ledger.blobs import text_name
+from sbl_ledger.workflow.answers import AnswerImport
+from sbl_ledger.workflow.importing import Identity, Import
+from sbl_ledger.workflow.items import ItemImport
+from sbl_ledger.workflow.matching import ItemFinder, find_run, is_outside_plan
+from sbl_ledger.workflow.runs import RunName
+
+
+def import_labels(job: Import, name: RunName, round_: ev.Round, rater: str | None, language: str | None) -> None:
+    items = ItemFinder(job, language)
+    rater = None if rater is None else clean_name(rater, "--rater")
+
+    def locate(draft: LabelDraft) -> tuple[int, int]:
+        repeat = name.repeat if draft.repeat is None else draft.repeat
+        run = find_run(job.state, draft.model, draft.variant or name.variant, repeat)
+        return run, items.find(draft.ref, draft.place)
+
+    def identify(draft: LabelDraft) -> Identity:
+        run, item = locate(draft)
+        turn = draft.turn or (1 if job.state.items[item].turns == 1 else None)
+        key = (run, item, turn, seat(0, draft.round, draft.rater)) if draft.scores else draft.place
+        return Identity(key, _title(job, draft, run, item), (draft.scores, draft.comment))
+
+    for draft in job.unique(lambda file: read_labels(file, job.state.benchmark, round_, rater), identify, "label"):
+        with draft.place:
+            run, item = locate(draft)
+            if not draft.scores:
+                job.tally.remark(draft.place, "row", "passed over, having no score")
+            elif not is_outside_plan(job, run, item, draft.place, "label"):
+                _add_label(job, draft, run, item)
+
+
+def import_sheet(job: Import, name: RunName, language: str | None, where: Where) -> None:
+    if (model := name.model) is None:
+        raise BadInput("a sheet does not say whose responses it holds.", "Name the model with --model.")
+    items, answers = ItemImport(job, language), AnswerImport(job, name, where)
+
+    def identify(row: SheetRow) -> Identity:
+        item = items.identify(row.item)
+        labels = [(label.round, label.rater, label.scores) for label in row.labels]
+        return Identity(item.key, item.title, (item.content, row.answer.turns, labels))
+
+    # All items come first, because the plan covers them all.
+    rows = []
+    for row in job.unique(lambda file: read_evaluation(file, job.state.benchmark, model), identify, "row"):
+        with row.place:
+            rows.append((row, items.add(row.item)))
+    for row, item in rows:
+        with row.place:
+            if item is not None and answers.add(row.answer, item):
+                run = find_run(job.state, *name.body(model).key)
+                for label in row.labels:
+                    _add_label(job, label, run, item)
+
+
+def _add_label(job: Import, draft: LabelDraft, run: int, index: int) -> None:
+    item, dialogue = job.state.items[index], job.state.dialogue(run, index)
+    if draft.turn and draft.turn > item.turns:
+        raise BadInput(f"item {item.key} has no turn {draft.turn}; its last is {item.turns}.")
+    turns = [draft.turn] if draft.turn else range(1, item.turns + 1)
+    responses = [dialogue.answers[turn] for turn in turns if turn in dialogue.answers]
+    if not responses:
+        if not any(response.turn in turns for response in dialogue.responses.values()):
+            raise BadInput(
+                f"{job.state.runs[run].title} has no such answer to item {item.key}.", "Import its answers first."
+            )
+        job.tally.remark(draft.place, "label", "passed over, being on a failed call")
+        return
+    seats = (dialogue.labels.get(seat(response, draft.round, draft.rater)) for response in responses)
+    if taken := next(filter(None, seats), None):
+        if _is_same(job, draft, run, index, taken):
+            job.tally.present["label"] += 1
+        else:
+            job.differs(draft.place, _title(job, draft, run, index), taken, "Remove the row")
+        return
+    label = ev.LabelRecorded(
+        run=run,
+        item=index,
+        turn=draft.turn,
+        responses=responses,
+        round=draft.round,
+        rater=draft.rater,
+        scores=draft.scores,
+        blobs={"comment": job.batch.put(draft.comment)} if draft.comment else {},
+        source=job.source(draft.place),
+    )
+    job.add("label", label)
+
+
+def _is_same(job: Import, draft: LabelDraft, run: int, item: int, taken: int) -> bool:
+    history = job.batch.history(ev.dialogue_subject(run, item))
+    known = next((event.body for event in history if event.index == taken), None)
+    if not isinstance(known, ev.LabelRecorded):
+        raise BadInput(
+            f"{_title(job, draft, run, item)} overlaps another in this import.",
+            "A rater labels either a whole dialogue or its turns.",
+        )
+    same_extent = known.turn == draft.turn or job.state.items[item].turns == 1
+    comment = text_name(draft.comment) if draft.comment else None
+    return same_extent and (known.scores, known.blobs.get("comment")) == (draft.scores, comment)
+
+
+def _title(job: Import, draft: LabelDraft, run: int, item: int) -> str:
+    whose = "the adjudication" if draft.round == "final" else f"the label of {draft.rater}"
+    turn = f", turn {draft.turn}" if draft.turn else ""
+    return f"{whose} on {job.state.runs[run].title}, item {job.state.items[item].key}{turn},"

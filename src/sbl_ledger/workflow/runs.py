@@ -1,0 +1,52 @@
+"""Opening a run and extending its plan."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.filters import Where
+from sbl_ledger.domain.names import clean_name
+from sbl_ledger.errors import BadInput
+from sbl_ledger.ledger.writer import Batch
+
+
+@dataclass(frozen=True)
+class RunName:
+    """A run as the user's flags name it. None is "not given"."""
+
+    model: str | None = None
+    variant: str | None = None
+    repeat: int | None = None
+    family: str | None = None
+    size: str | None = None
+
+    def __post_init__(self) -> None:
+        for flag in ("model", "variant", "family", "size"):
+            if (value := getattr(self, flag)) is not None:
+                object.__setattr__(self, flag, clean_name(value, f"--{flag}"))
+
+    def body(self, model: str, choice: int = 0) -> ev.RunOpened:
+        repeat = (ev.DEFAULT_REPEAT if self.repeat is None else self.repeat) + choice
+        if not 0 <= repeat <= 10**6:
+            raise BadInput(f"the repeat {repeat} is not between 0 and 1,000,000.")
+        variant = self.variant or ev.DEFAULT_VARIANT
+        return ev.RunOpened(model=model, variant=variant, repeat=repeat, family=self.family, size=self.size)
+
+
+def open_run(batch: Batch, wanted: ev.RunOpened) -> int:
+    if (index := batch.state.find_run(wanted.key)) is None:
+        return batch.add(wanted)
+    known = batch.state.runs[index]
+    for flag in ("family", "size"):
+        if getattr(wanted, flag) not in (None, recorded := getattr(known, flag)):
+            raise BadInput(
+                f"{known.title} was recorded with {f'the {flag} {recorded}' if recorded else f'no {flag}'}.",
+                f"Leave out --{flag}: a run is never rewritten.",
+            )
+    return index
+
+
+def extend_plan(batch: Batch, run: int, items: Iterable[int], where: Where) -> None:
+    if new := sorted(set(items) - batch.state.plan(run).items):
+        recorded = {facet: list(values) for facet, values in where.items()} or None
+        batch.add(ev.RunPlanned(run=run, items=new, where=recorded))

@@ -1,0 +1,130 @@
+"""The composition root: one ledger with its graph, keys and actor. The API and the commands both use it."""
+
+import getpass
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from sbl_ledger.audit.checks import Finding, run_checks
+from sbl_ledger.audit.report import Report
+from sbl_ledger.audit.trace import CELL_ID, Trace, recorded_cell
+from sbl_ledger.audit.verify import verify
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.filters import Where
+from sbl_ledger.domain.names import clean_name
+from sbl_ledger.errors import BadInput, IntegrityFailure
+from sbl_ledger.formats.anchors import read_checkpoint, read_key
+from sbl_ledger.formats.benchmarks import read_benchmark
+from sbl_ledger.graph.projection import Projection
+from sbl_ledger.ledger.keys import Keyring
+from sbl_ledger.ledger.log import Log
+from sbl_ledger.ledger.store import Store
+from sbl_ledger.ledger.writer import Writer, create_ledger
+from sbl_ledger.reporting import Reporter
+from sbl_ledger.results.questions import ask, ask_for_cell
+from sbl_ledger.results.tables import Table, make_table, only_cell, size_to_read
+from sbl_ledger.workflow.importing import Import, Tally, run_import
+
+StrPath = str | os.PathLike[str]
+
+
+class Workspace:
+    """Nothing is opened until it is needed. A setting that is None comes from the environment."""
+
+    def __init__(
+        self, ledger: StrPath | None, graph: str | None, actor: str | None, keys: StrPath | None, reporter: Reporter
+    ) -> None:
+        location = os.fspath(ledger or os.environ.get("SBL_LEDGER") or "ledger.sbl")
+        if "://" in location:
+            raise BadInput("this release keeps a ledger in a file, not at a URL.", "Give --ledger a path.")
+        self.path = Path(location)
+        self.reporter = reporter
+        self._keyring = Keyring(keys)
+        self._actor = actor or os.environ.get("SBL_ACTOR")
+        self._graph = graph or os.environ.get("SBL_GRAPH")
+        if self._graph == "embedded":
+            self._graph = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if "store" in vars(self):
+            self.store.close()
+        for opened in ("store", "_log"):
+            vars(self).pop(opened, None)
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.path)
+
+    @cached_property
+    def _log(self) -> Log:
+        return Log(self.store)
+
+    @property
+    def log(self) -> Log:
+        self._log.refresh()
+        return self._log
+
+    @property
+    def actor(self) -> str:
+        try:
+            return clean_name(self._actor or getpass.getuser(), "the actor")
+        except (KeyError, OSError):  # a user id without a name, as in containers
+            return "unknown"
+
+    @property
+    def writer(self) -> Writer:
+        return Writer(self.log, self._keyring, self.actor, self.reporter)
+
+    @property
+    def projection(self) -> Projection:
+        return Projection(self.log, self._graph, self.reporter)
+
+    def create(self, benchmark: str) -> Path:
+        """Returns where the new private key is."""
+        return create_ledger(self.path, read_benchmark(benchmark, self.reporter), self._keyring, self.actor)
+
+    def run_import(
+        self,
+        kind: ev.FileKind,
+        paths: Sequence[StrPath],
+        duplicates: ev.Duplicates | None,
+        work: Callable[[Import], None],
+    ) -> Tally:
+        return run_import(self.writer, kind, list(map(Path, paths)), duplicates, work)
+
+    def table(self, name: str, by: Sequence[str] | None, where: Where, round_: str | None, as_of: int | None) -> Table:
+        size = size_to_read(self.log, as_of)
+        return make_table(self.projection, self.writer, ask(self.log.state(size), name, by, where, round_), size)
+
+    def trace(self, target: str, where: Where, round_: str | None, as_of: int | None) -> Trace:
+        """`target` is a cell's id, or a table whose cell `where` picks out."""
+        if CELL_ID.fullmatch(target):
+            if where or round_ or as_of is not None:
+                raise BadInput("a cell's id settles its question.", "Leave out --where, --round and --as-of.")
+            return Trace(self.log, *recorded_cell(self.log, target))
+        size = size_to_read(self.log, as_of)
+        asked = ask_for_cell(self.log.state(size), target, where, round_)
+        return Trace(self.log, *only_cell(self.projection, self.writer, asked, size))
+
+    def check(self) -> list[Finding]:
+        with self.projection.current() as engine:
+            return run_checks(engine, list(self._log.state().runs))
+
+    def verify(self, key: str | None, since: StrPath | None, require_complete: bool) -> Report:
+        trusted = None if key is None else read_key(key, self.reporter)
+        kept = None if since is None else read_checkpoint(Path(since), self.reporter)
+        try:
+            store = self.store
+        except IntegrityFailure as failure:
+            report = Report()
+            report.steps["tree"].fail(failure.message)
+            return report
+        return verify(store, self._graph, self.reporter, trusted, kept, require_complete)

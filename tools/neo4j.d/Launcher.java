@@ -1,0 +1,35 @@
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.neo4j.configuration.GraphDatabaseSettings;
+import org.neo4j.configuration.connectors.BoltConnector;
+import org.neo4j.configuration.helpers.SocketAddress;
+import org.neo4j.dbms.api.DatabaseManagementServiceBuilder;
+import org.neo4j.io.fs.FileUtils;
+
+/** Serves an empty Neo4j over Bolt on loopback, and removes its files when stopped. */
+public class Launcher {
+    public static void main(String[] arguments) throws Exception {
+        int port = Integer.parseInt(arguments[0]);
+        Path home = Files.createTempDirectory("sbl-neo4j-");
+        var service = new DatabaseManagementServiceBuilder(home)
+                .setConfig(BoltConnector.enabled, true)
+                .setConfig(BoltConnector.listen_address, new SocketAddress("127.0.0.1", port))
+                .setConfig(GraphDatabaseSettings.auth_enabled, false)
+                .setConfig(GraphDatabaseSettings.udc_enabled, false)
+                .setConfig(GraphDatabaseSettings.preallocate_logical_logs, false)
+                .setConfig(GraphDatabaseSettings.pagecache_memory, 1L << 30)
+                .setConfig(GraphDatabaseSettings.shutdown_transaction_end_timeout, Duration.ZERO)
+                .build();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            service.shutdown();
+            try {
+                FileUtils.deleteDirectory(home);
+            } catch (java.io.IOException error) {
+                System.err.println("Could not remove " + home + ": " + error);
+            }
+        }));
+        System.out.println("Neo4j is ready at bolt://127.0.0.1:" + port);
+        Thread.currentThread().join();
+    }
+}
