@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -20,6 +20,7 @@ LANGUAGE = "language"
 SLOT = re.compile(r"\{([a-z][a-z0-9_]*)\}")
 
 
+@lru_cache(maxsize=2048)
 def hundredths(number: Decimal) -> int | None:
     """None for a number that is finer than hundredths, or far off any scale."""
     if not number.is_finite() or number.copy_abs() > 10**9:

@@ -20,7 +20,7 @@ class Rules:
 
     def __init__(self, state: State, text: Callable[[str], str], earlier: Callable[[int], ev.AnyBody]) -> None:
         self.state = state
-        self._text = lru_cache(maxsize=64)(text)
+        self._text = text
         self._earlier = earlier
         self._reader = VerdictReader(state.benchmark)
         self._verdicts_in = lru_cache(maxsize=100_000)(self._scan)

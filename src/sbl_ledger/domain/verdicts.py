@@ -14,6 +14,7 @@ PARSER = 1
 Values = tuple[Decimal | str, ...]
 """A verdict as written: one value for each criterion, in the benchmark's order."""
 
+_NONE: frozenset[Values] = frozenset()
 _SPACE = " \t\n\r\u00a0\u3000"
 _GAP = f"[{_SPACE}*`＊]*+"
 _WORD = "0-9A-Za-z_０-９Ａ-Ｚａ-ｚ\u4e00-\u9fff-"
@@ -59,7 +60,7 @@ class VerdictReader:
         }  # fmt: skip
 
     def verdicts_in(self, text: str) -> frozenset[Values]:
-        return frozenset().union(*self._find(text))
+        return frozenset().union(*self._find(text)) or _NONE
 
     def read(
         self,

@@ -75,10 +75,11 @@ class BlobReader:
 
     def __init__(self, fetch: Callable[[str], Packed | None]) -> None:
         self._fetch = fetch
-        self.whole = lru_cache(maxsize=2048)(self._whole)
+        self.whole = lru_cache(maxsize=256)(self._whole)
 
     def get(self, name: str) -> bytes:
-        return self.unpack(name, self._packed(name))
+        whole = self.whole(name)
+        return self.unpack(name, self._packed(name)) if whole is None else whole
 
     def unpack(self, name: str, packed: Packed) -> bytes:
         if packed.codec not in ("zlib", "parts"):

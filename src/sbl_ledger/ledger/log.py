@@ -31,7 +31,7 @@ class Log:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.tree = StoredTree(store)
-        self._blobs = BlobReader(store.blob)
+        self.blobs = BlobReader(store.blob)
         self.head = self._checkpoint(self._last_row())
         created = self.event(0).body
         if not isinstance(created, ev.LedgerCreated):
@@ -113,16 +113,9 @@ class Log:
 
     def blob(self, name: str) -> bytes:
         try:
-            return self._blobs.get(name)
+            return self.blobs.get(name)
         except BadBlob as error:
             raise self._failure(f"blob {name} {error}") from None
-
-    def part(self, name: str) -> bytes | None:
-        """A stored blob's bytes, if another blob can have it as a part."""
-        try:
-            return self._blobs.whole(name)
-        except BadBlob:
-            return None
 
     def text(self, name: str) -> str:
         return to_text(self.blob(name))

@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ _MAGIC = b"SQLite format 3\x00"
 _APPLICATION_ID = b"SBL1"
 _BUSY_SECONDS = 600
 _IN_LIST = 500
+_ENVIRONMENT = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY")
 _SCHEMA = "SELECT name, type, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
 
 
@@ -63,9 +65,8 @@ class Store:
         # A reader of a WAL database needs files beside it, unless it is told that nothing can change.
         frozen = not self.writable and not self.beside("-wal").exists()
         mode = "mode=rw" if self.writable else "immutable=1" if frozen else "mode=ro"
-        self._datastore = SQLiteDatastore(
-            f"{self.path.as_uri()}?{mode}", lock_timeout=_BUSY_SECONDS, originator_id_type="text"
-        )
+        self._uri = f"{self.path.as_uri()}?{mode}"
+        self._datastore = SQLiteDatastore(self._uri, lock_timeout=_BUSY_SECONDS, originator_id_type="text")
         self._recorder = SQLiteApplicationRecorder(self._datastore, events_table_name="events")
         try:
             self._upgrade()
@@ -88,8 +89,17 @@ class Store:
             with self._errors(), closing(sqlite3.connect(self.path, timeout=_BUSY_SECONDS)) as connection:
                 _migrate(connection)
 
+    @cached_property
+    def _connection(self) -> sqlite3.Connection:
+        """For all but events. The recorder's pool would cost more than the look-up of a blob itself."""
+        connection = sqlite3.connect(self._uri, _BUSY_SECONDS, check_same_thread=False, uri=True)
+        connection.execute("PRAGMA cache_size = -32000")
+        return connection
+
     def close(self) -> None:
         self._datastore.close()
+        if connection := vars(self).pop("_connection", None):
+            connection.close()
 
     def beside(self, suffix: str) -> Path:
         return self.path.with_name(self.path.name + suffix)
@@ -126,9 +136,9 @@ class Store:
         """Blobs first, so that no event ever names one that is absent. The rows commit whole."""
         with self._errors():
             if blobs:
-                with self._datastore.transaction(commit=True) as cursor:
+                with self._connection as connection:
                     values = ((bytes.fromhex(name), *packed) for name, packed in blobs.items())
-                    cursor.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?)", values)
+                    connection.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?)", values)
             try:
                 stored = [StoredEvent(STREAM, row.position, row.subject, row.state()) for row in rows]
                 self._recorder.insert_events(stored)
@@ -140,9 +150,8 @@ class Store:
         return Packed(*found[0]) if found else None
 
     def blobs(self) -> Iterator[tuple[bytes, Packed]]:
-        with self._errors(), self._datastore.transaction(commit=False) as cursor:
-            cursor.execute("SELECT name, codec, data FROM blobs")
-            for name, codec, data in cursor.sqlite_cursor:
+        with self._errors():
+            for name, codec, data in self._connection.execute("SELECT name, codec, data FROM blobs"):
                 yield name if isinstance(name, bytes) else str(name).encode(), Packed(codec, data)
 
     def blob_count(self) -> int:
@@ -162,28 +171,29 @@ class Store:
         with closing(sqlite3.connect(":memory:")) as model:
             _migrate(model)
             expected = set(model.execute(_SCHEMA))
-        actual = {tuple(row) for row in self._select(_SCHEMA)}
+        actual = set(self._select(_SCHEMA))
         # A missing trigger changes no answer, so it is no fault.
         changed = (actual - expected) | {entry for entry in expected - actual if entry[1] != "trigger"}
         for name, kind in sorted({entry[:2] for entry in changed}):
             yield f"the {kind} {name!r} is not as the migrations define it"
 
     def _select(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
-        with self._errors(), self._datastore.get_connection(commit=False) as connection:
-            cursor = connection.cursor()
-            cursor.execute(sql, parameters)
-            return list(cursor.fetchall())
+        try:
+            return self._connection.execute(sql, parameters).fetchall()
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            raise self._explained(error) from None
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
             yield
         except (PersistenceError, sqlite3.Error, IndexError, UnicodeDecodeError) as error:
-            cause = error.__cause__ or error
-            code = getattr(cause, "sqlite_errorname", "")
-            if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY")):
-                raise LedgerError(f"{self.name}: {cause}.", "What was recorded before is intact.") from None
-            raise IntegrityFailure(f"{self.name}: the file is damaged: {cause}.") from None
+            raise self._explained(error.__cause__ or error) from None
+
+    def _explained(self, error: BaseException) -> LedgerError:
+        if getattr(error, "sqlite_errorname", "").startswith(_ENVIRONMENT):
+            return LedgerError(f"{self.name}: {error}.", "What was recorded before is intact.")
+        return IntegrityFailure(f"{self.name}: the file is damaged: {error}.")
 
 
 def _rows(stored: Iterable[StoredEvent]) -> list[Row]:

@@ -4,6 +4,7 @@ import os
 import secrets
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -66,7 +67,6 @@ class Batch:
         """The events of a subject that were recorded before this batch."""
         self.state = State(log.benchmark, self.history)
         self.rules = Rules(self.state, self.text, lambda index: log.event(index).body)
-        self._reader = blobs.BlobReader(lambda name: self.blobs.get(name) or log.store.blob(name))
 
     def add(self, body: ev.AnyBody) -> int:
         self.rules.admit(self.tail.frontier.size, body)
@@ -81,15 +81,16 @@ class Batch:
         return name
 
     def text(self, name: str) -> str:
-        try:
-            return blobs.to_text(self._reader.whole(name) or self._reader.get(name))
-        except blobs.BadBlob as error:
-            raise IntegrityFailure(f"{self.log.store.name}: blob {name} {error}.") from None
+        if packed := self.blobs.get(name):
+            return blobs.to_text(self.log.blobs.unpack(name, packed))
+        return self.log.text(name)
 
     def _parts(self, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """Only a blob that is stored already, and whole, can be a part."""
         for name in names:
-            if data := self.log.part(name):
-                yield name, data
+            with suppress(blobs.BadBlob):
+                if data := self.log.blobs.whole(name):
+                    yield name, data
 
 
 class Writer:
