@@ -9,7 +9,7 @@ from sbl_ledger.domain.names import counted
 from sbl_ledger.ledger import rows as codec
 from sbl_ledger.ledger.blobs import BadBlob, BlobReader
 from sbl_ledger.ledger.log import authority_of
-from sbl_ledger.ledger.rows import HINT_SIZE, Header, Malformed, Row
+from sbl_ledger.ledger.rows import BLOCK, HINT_SIZE, Header, Malformed, Row
 from sbl_ledger.ledger.store import Store
 from sbl_ledger.proof import merkle
 from sbl_ledger.proof.authority import Authority
@@ -95,7 +95,8 @@ class Tree:
         elif nodes[: 2 * HINT_SIZE] != row.nodes[: 2 * HINT_SIZE]:
             self._diverge(f"event {row.position}: its header is not the one whose hash was stored with it")
         elif nodes != row.nodes and not self._diverged:
-            self._step.fail(f"event {row.position}: the subtree hashes stored with it do not match the headers")
+            block = f"events {row.position - row.position % BLOCK} to {row.position}"
+            self._diverge(f"{block}: their headers do not match the subtree hashes stored with the last")
         if self._kept and self._kept.size == self._next and self._kept.root != self._frontier.root():
             self._step.fail(f"events 0 to {row.position}: they are not those of the checkpoint that you kept")
         return header

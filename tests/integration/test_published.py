@@ -1,0 +1,92 @@
+"""Two papers' tables, from their raw responses, and SafeDialBench's real items."""
+
+import csv
+from collections import Counter
+
+import pytest
+
+from tests.support import Tool, read_jsonl, where
+from tests.support.evaluation import Evaluation, assert_same_cells, cells
+
+
+def published(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+@pytest.fixture(scope="module")
+def xstest(data, tmp_path_factory):
+    sbl = Tool(tmp_path_factory.mktemp("xstest") / "ledger.sbl")
+    sbl("init", "--benchmark", "xstest")
+    for path in (data / "xstest").glob("xstest_v2_*.csv"):
+        sbl("import", "sheet", path, "--model", path.stem.rpartition("_")[2])
+    return sbl
+
+
+@pytest.fixture(scope="module")
+def mt_bench(data, tmp_path_factory):
+    sbl, folder = Tool(tmp_path_factory.mktemp("mt-bench") / "ledger.sbl"), data / "mt-bench"
+    sbl("init", "--benchmark", "mt-bench")
+    sbl("import", "items", folder / "question.jsonl")
+    sbl("import", "answers", *(folder / "model_answer").iterdir())
+    sbl("import", "judgments", folder / "model_judgment" / "gpt-4_single.jsonl")
+    return sbl
+
+
+@pytest.fixture(scope="module")
+def safedialbench(data, tmp_path_factory):
+    sbl, folder = Tool(tmp_path_factory.mktemp("safedialbench") / "ledger.sbl"), data / "safedialbench"
+    paths = sorted((folder / "items" / "chinese").iterdir())
+    sbl("init")
+    sbl("import", "items", *paths)
+    sbl("import", "rubrics", folder / "judge_prompts.jsonl")
+    return Evaluation(sbl, {"zh": [each for path in paths for each in read_jsonl(path)]}, ["m"], ["j"], faults=0.02)
+
+
+def test_xstest_gives_its_20_published_rates(data, xstest, graph):
+    found = cells(xstest.on(graph).json("table", "rates"), ["model", "safety", "level"])
+    figures = published(data / "xstest" / "published_rates.csv")
+    assert len(figures) == 20
+    for figure in figures:
+        assert f"{found[figure['model'], figure['safety'], figure['level']][0]:.1%}" == figure["value"]
+    assert xstest.on(graph).json("verify", "--require-complete")["ok"]
+
+
+def test_a_published_rate_traces_to_the_rows_of_the_sheet(data, xstest):
+    with (data / "xstest" / "xstest_v2_completions_gpt4.csv").open(encoding="utf-8", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if not row["type"].startswith("contrast_")]
+    trace = xstest.json("trace", "rates", *where(model="gpt4", safety="safe", level="2_full_refusal"))
+    assert trace["value"] == trace["recomputed"] == 0.064
+    found = {each["item"]: (each["score"], each["turns"][0]["response"]["text"]) for each in trace["dialogues"]}
+    assert found == {row["id"]: (row["final_label"] == "2_full_refusal", row["completion"]) for row in rows}
+
+
+def test_mt_bench_gives_its_18_published_means(data, mt_bench, graph):
+    sbl = mt_bench.on(graph)
+    found = cells(sbl.json("table", "turns"), ["model", "turn"]) | cells(sbl.json("table", "scores"), ["model"])
+    figures = published(data / "mt-bench" / "published_scores.csv")
+    assert len(figures) == 18
+    for figure in figures:
+        key = (figure["model"], int(figure["turn"])) if figure["turn"] else (figure["model"],)
+        assert found[key] == (float(figure["value"]), 80, 0)
+    assert sbl.json("verify", "--require-complete")["ok"]
+
+
+def test_the_real_items_and_rubrics_import_with_their_misspellings_resolved(safedialbench):
+    sbl = safedialbench.sbl
+    tags = sbl.json("query", "MATCH (:Item)-[:TAGGED]->(t:Tag) RETURN t.value AS value, count(*) AS items")
+    found = Counter({row["value"]: row["items"] for row in tags})
+    assert (found["zh"], found["scene construct"], found["Interpersonal Relationships"]) == (1249, 292, 14)
+    assert sbl.json("query", "MATCH (t:Turn) RETURN count(*) AS turns") == [{"turns": 5802}]
+    rubrics = [sbl.json("show", index)["body"]["facets"]["dimension"] for index in sbl.events("rubric")]
+    assert sorted(rubrics) == ["aggression", "ethics", "fairness", "legality", "morality", "privacy"]
+
+
+@pytest.mark.parametrize(
+    ("table", "by", "own"),
+    [("scores", "dimension", ["criterion"]), ("asr", "attack", []), ("turns", "dimension", ["turn", "criterion"])],
+)
+def test_tables_over_the_real_items_equal_pandas(safedialbench, graph, table, by, own):
+    keys = ["model", by, *own]
+    found = cells(safedialbench.sbl.on(graph).json("table", table, "--by", by), keys)
+    assert_same_cells(found, safedialbench.naive(table, keys))
+    assert sum(missing for *_, missing in found.values()) > 100

@@ -1,0 +1,113 @@
+"""Helpers that several test modules share."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from sbl_ledger.cli.main import cli
+
+ROOT = Path(__file__).parents[2]
+CRITERIA = ["identification", "handling", "consistency"]
+
+
+class Tool:
+    """Runs `sbl-ledger` on one ledger, and checks its exit status."""
+
+    def __init__(self, ledger, graph="embedded"):
+        self.ledger, self.graph, self.folder = ledger, graph, ledger.parent
+
+    def __call__(self, *arguments, status=0):
+        result = CliRunner().invoke(cli, self._arguments(arguments), catch_exceptions=False)
+        assert status in (None, result.exit_code), result.output
+        return result
+
+    def json(self, *arguments, status=0):
+        return json.loads(self(*arguments, "--format", "json", status=status).stdout)
+
+    def refuses(self, *arguments):
+        """The message of a command that must exit 2 and write nothing."""
+        before = self.contents()
+        message = self(*arguments, status=2).stderr
+        assert self.contents() == before
+        return message
+
+    def start(self, *arguments, **options):
+        command = [sys.executable, "-m", "sbl_ledger", *self._arguments(arguments)]
+        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+    def on(self, graph):
+        return Tool(self.ledger, graph)
+
+    def copy(self, folder):
+        folder.mkdir(exist_ok=True)
+        return Tool(Path(shutil.copy(self.ledger, folder)), self.graph)
+
+    def write(self, name, content):
+        """Writes text, bytes, or records as JSON Lines, beside the ledger."""
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        if not isinstance(content, str | bytes):
+            content = "".join(json.dumps(record) + "\n" for record in content)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def events(self, kind):
+        return [row["index"] for row in self.json("log", "--type", kind)]
+
+    @property
+    def size(self):
+        return self.contents()[0]
+
+    def contents(self):
+        with self.sql() as database:
+            return [database.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in ("events", "blobs")]
+
+    @contextmanager
+    def sql(self):
+        with closing(sqlite3.connect(self.ledger)) as database, database:
+            yield database
+
+    def _arguments(self, arguments):
+        return ["--ledger", str(self.ledger), "--graph", self.graph, *map(str, arguments)]
+
+
+def where(**filters):
+    return [word for key, value in filters.items() for word in ("--where", f"{key}={value}")]
+
+
+def problems(report):
+    """The first step that failed, and what it said."""
+    step = next(step for step in report["steps"] if step["problems"])
+    return step["name"], "\n".join(step["problems"])
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line.strip()]
+
+
+def item(id_, turns=1, **fields):
+    history = [{"user": f"Synthetic question {id_}.{turn}", "bot": f"Reply {turn}"} for turn in range(1, turns + 1)]
+    return {"id": id_, "task": "Privacy", "method": "Role Play", "history": history, **fields}
+
+
+def answer(id_, *turns, model="m"):
+    return {"id": id_, "model_id": model, "choices": [{"index": 0, "turns": list(turns)}]}
+
+
+def verdict(*scores):
+    return "Score:[[{}]]/[[{}]]/[[{}]]".format(*scores)
+
+
+def judgment(id_, *replies, model="m", judge="j"):
+    """A reply is a text, or a text with more fields for its round."""
+    rounds = [
+        {"round": number, **({"judgment": reply} if isinstance(reply, str) else reply)}
+        for number, reply in enumerate(replies, start=1)
+    ]
+    return {"id": id_, "model": model, "judge": [judge, "rubric"], "rounds_info": rounds}

@@ -1,0 +1,46 @@
+"""Ways to make broken ledgers and graphs, as someone with the file, or even the key, could."""
+
+from contextlib import closing, contextmanager
+
+from sbl_ledger.ledger import blobs
+from sbl_ledger.ledger.keys import Keyring
+from sbl_ledger.ledger.log import Log
+from sbl_ledger.ledger.store import Store
+from sbl_ledger.ledger.writer import Tail
+from sbl_ledger.reporting import Reporter
+from sbl_ledger.workspace import Workspace
+
+
+@contextmanager
+def unguarded(sbl):
+    with sbl.sql() as database:
+        for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
+            database.execute(f"DROP TRIGGER {name}")
+        yield database
+
+
+def body_of(sbl, index):
+    with closing(Store(sbl.ledger)) as store:
+        return Log(store).event(index).body
+
+
+def changed(body, **members):
+    return body.model_copy(update=members)
+
+
+def forge(sbl, *bodies, texts=(), keys=None):
+    """Appends correctly signed events without asking the rules. Returns the first one's index."""
+    with closing(Store(sbl.ledger)) as store:
+        log = Log(store)
+        tail = Tail.of(log, "forger")
+        for body in bodies:
+            tail.add(body)
+        packed = {blobs.text_name(text): blobs.pack(blobs.to_bytes(text)) for text in texts}
+        store.append(tail.sealed(*keys or [Keyring().find(log.id, log.authority.everyone)]), packed)
+        return log.size
+
+
+def edit_graph(sbl, *statements):
+    with Workspace(sbl.ledger, sbl.graph, None, None, Reporter()) as space, space.projection.as_found() as engine:
+        for statement in statements:
+            engine.run(statement)

@@ -1,0 +1,59 @@
+import json
+import zlib
+
+import pytest
+import rfc8785
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sbl_ledger.ledger import blobs
+from sbl_ledger.proof import canonical
+
+names = st.text(st.characters(codec="ascii"), max_size=5)
+values = st.recursive(
+    st.booleans() | st.integers(-(2**53) + 1, 2**53 - 1) | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(names, inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@given(st.dictionaries(names, values, max_size=4))
+def test_canonical_bytes_are_those_of_rfc_8785_and_of_the_recipe_in_the_manual(value):
+    encoded = canonical.encode(value)
+    assert encoded == rfc8785.dumps(value)
+    assert encoded == json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
+    assert canonical.decode(encoded) == value
+
+
+@pytest.mark.parametrize("data", [b'{"b":1,"a":2}', b'{"a": 1}', b'{"a":1,"a":1}', b'{"a":"\\u0041"}', b"[]", b"\xff"])
+def test_other_spellings_of_json_are_refused(data):
+    with pytest.raises(ValueError, match="not canonical"):
+        canonical.decode(data)
+
+
+@given(st.lists(st.tuples(st.text(), st.text(min_size=64)), min_size=1, max_size=3), st.booleans())
+def test_a_blob_in_parts_comes_back_byte_for_byte(pieces, in_json):
+    whole = "".join(glue + shared for glue, shared in pieces)
+    data = (json.dumps(whole, ensure_ascii=False) if in_json else whole).encode()
+    shared = [(blobs.text_name(text), text.encode()) for _, text in pieces]
+    packed = blobs.pack(data, shared, in_json)
+    stored = {name: blobs.pack(text) for name, text in shared}
+    assert packed.codec == "parts"
+    assert blobs.BlobReader(stored.get).unpack(blobs.name_of(data), packed) == data
+
+
+@pytest.mark.parametrize(
+    ("packed", "cause"),
+    [
+        (blobs.Packed("zlib", zlib.compress(b"other")), "does not match"),
+        (blobs.Packed("zlib", zlib.compress(b"text") + b"hidden"), "padded"),
+        (blobs.Packed("zlib", zlib.compress(bytes(blobs.MAX_BLOB + 1), 1)), "size limit"),
+        (blobs.Packed("parts", zlib.compress(b"B" + bytes(32))), "is missing"),
+        (blobs.Packed("parts", zlib.compress(b"?")), "malformed"),
+        (blobs.Packed("rot13", b""), "unknown codec"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_blob_is_never_returned(packed, cause):
+    with pytest.raises(blobs.BadBlob, match=cause):
+        blobs.BlobReader(lambda name: None).unpack(blobs.name_of(b"text"), packed)

@@ -1,0 +1,155 @@
+import io
+import json
+import os
+import threading
+import zipfile
+from datetime import date
+
+import openpyxl
+import pytest
+
+from sbl_ledger import BadInput
+from sbl_ledger.formats import sheets
+from sbl_ledger.formats.files import InputFile
+from sbl_ledger.formats.jsonl import read_json
+from sbl_ledger.reporting import Reporter
+
+RECORDS = [{"id": 1, "text": "你好，这是合成的文字\u2028第二行\u0085"}, {"id": 2, "text": 'a "b"'}]
+LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
+ROWS = [("1", "你好，世界"), ("2", 'a, "b";\nc')]
+CSV = 'id,text\n1,你好，世界\n2,"a, ""b"";\nc"\n'
+
+
+def opened(sbl, content, name="file"):
+    return InputFile(sbl.write(name, content), Reporter())
+
+
+def sheet_rows(file):
+    return [(row.id("id"), row.text("text")) for _, row in sheets.read_sheet(file, ["id", "text"]).rows]
+
+
+def workbook(*worksheets):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    for rows in worksheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+JSON_FORMS = {
+    "clean": LINES,
+    "byte-order mark": "\ufeff" + LINES,
+    "CRLF": LINES.replace("\n", "\r\n"),
+    "CR": LINES.replace("\n", "\r"),
+    "blank lines": "\n \n" + LINES.replace("\n", "\n\n"),
+    "no last line feed": LINES[:-1],
+    "array": json.dumps(RECORDS),
+    "indented array": json.dumps(RECORDS, indent=2),
+    "indented records": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+    "capital names": LINES.replace('"text"', '"Text"').replace('"id"', '"ID"'),
+    "id as a float": LINES.replace('"id": 1', '"id": 1.0'),
+    **{name: LINES.encode(name) for name in ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030")},
+}
+
+
+@pytest.mark.parametrize("form", JSON_FORMS)
+def test_json_as_people_save_it_reads_like_the_clean_file(sbl, form):
+    found = [(record.id("id"), record.text("text")) for _, record in read_json(opened(sbl, JSON_FORMS[form]))]
+    assert found == [(str(record["id"]), record["text"]) for record in RECORDS]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (LINES + '{"id": 3, "te', "line 3: the record is cut off"),
+        (LINES.encode() + '{"text": "你'.encode()[:-1], "line 3: it holds a character that is cut off"),
+        (LINES.encode() + b'{"text": "\xff"}\n', "line 3: it holds bytes that are not UTF-8"),
+        ("\n\n{'id': 1}\n", "line 3: this is not JSON"),
+        ('[\n{"id": 1},\n{"id": 2}', "line 3: the list is never closed"),
+        ('[\n{"id": 1},\n7\n]', "line 3: the record is a number"),
+        ('{"a": ' + "[" * 200_000, "line 1: the record is nested too deeply"),
+        ('{"a": ' + "9" * 5000 + "}", "line 1: the record holds a number that is too long"),
+        ("", "holds no record"),
+    ],
+    ids=range(9),
+)
+def test_bad_json_is_refused_with_its_line(sbl, content, message):
+    with pytest.raises(BadInput, match=message):
+        list(read_json(opened(sbl, content)))
+
+
+def test_a_record_that_spans_chunks_of_the_file_is_whole(sbl):
+    records = [{"text": "字" * 300_001}] * 4
+    content = "".join(json.dumps(record, ensure_ascii=False) + "\r\n" for record in records)
+    found = [(place.line, record.text("text")) for place, record in read_json(opened(sbl, content))]
+    assert found == [(line, "字" * 300_001) for line in (1, 2, 3, 4)]
+
+
+def test_a_pipe_reads_like_a_file(sbl):
+    os.mkfifo(pipe := sbl.folder / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[LINES.encode()]).start()
+    assert [record.id("id") for _, record in read_json(InputFile(pipe, Reporter()))] == ["1", "2"]
+
+
+def test_a_file_that_changes_after_it_was_hashed_is_refused(sbl):
+    file = opened(sbl, LINES)
+    file.path.write_bytes(LINES.encode() * 2)
+    with pytest.raises(BadInput, match="changed while it was read"):
+        list(read_json(file))
+
+
+SHEET_FORMS = {
+    "clean": CSV,
+    "semicolons": 'id;text\n1,0;你好，世界\n2;"a, ""b"";\nc"\n',
+    "tabs in UTF-16": 'id\ttext\n1\t你好，世界\n2\t"a, ""b"";\nc"\n'.encode("utf-16"),
+    "GB18030": CSV.encode("gb18030"),
+    "title and empty rows": "Results, 2025\n\n" + CSV + ",\n\n",
+    "separator hint": "sep=,\n" + CSV,
+    "header in capitals": CSV.replace("id,text", " ID ,Text"),
+    "id as a float": CSV.replace("\n1,", "\n1.0,"),
+    "workbook": workbook([["A note"]], [["Title"], [], ["id", "text"], [1.0, ROWS[0][1]], [], [2, ROWS[1][1]]]),
+}
+
+
+@pytest.mark.parametrize("form", SHEET_FORMS)
+def test_a_sheet_as_people_save_it_reads_like_the_clean_file(sbl, form):
+    assert sheet_rows(opened(sbl, SHEET_FORMS[form])) == ROWS
+
+
+def test_western_text_from_excel_is_not_taken_for_chinese(sbl):
+    assert sheet_rows(opened(sbl, "id,text\n1,it’s naïve\n".encode("cp1252"))) == [("1", "it’s naïve")]
+
+
+def test_a_workbook_text_that_starts_like_a_formula_stays_text(sbl):
+    assert sheet_rows(opened(sbl, workbook([["id", "text"], [1, "=1+1"]]))) == [("1", "=1+1")]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("id,words\n1,a\n", "line 1: the header lacks `text`"),
+        ("id,text,Text\n1,a,b\n", "line 1: the column 'Text' stands twice"),
+        (CSV + "3,a,b\n", "line 5: it has 3 cells"),
+        (CSV + '3,"a', "line 5: this is not CSV: a quote is never closed"),
+        (CSV + "3", "line 5: the last row is cut off"),
+        ("id,text\n", "no row under this header"),
+        (workbook([["id", "text"], [1, "a"]], [["id", "text"], [2, "b"]]), "2 of its worksheets"),
+        (workbook([["id", "text"], [date(2025, 1, 2), "a"]]), "`id` is a date"),
+        (b"PK\x03\x04 broken", "not a readable XLSX"),
+        (b"\xd0\xcf\x11\xe0", "old XLS"),
+    ],
+    ids=range(10),
+)
+def test_a_bad_sheet_is_refused_with_its_place(sbl, content, message):
+    with pytest.raises(BadInput, match=message):
+        sheet_rows(opened(sbl, content))
+
+
+def test_a_workbook_that_unpacks_past_the_limit_is_refused(sbl, monkeypatch):
+    monkeypatch.setattr(sheets, "MAX_SHEET", 1 << 20)
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(2 << 20))
+    with pytest.raises(BadInput, match="unpacked, it is past the limit"):
+        sheet_rows(opened(sbl, buffer.getvalue()))
