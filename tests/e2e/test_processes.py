@@ -83,6 +83,7 @@ def test_a_projection_that_is_killed_is_completed_by_the_next_command(prepared, 
 
 def test_commands_at_once_all_finish_correctly(prepared, tmp_path, graph):
     sbl = prepared.copy(tmp_path).on(graph)
+    sbl("graph", "rebuild")  # Neo4j may hold another copy's continuation of this ledger
     imports = [sbl.start("import", "answers", prepared.folder / f"{model}_zh.jsonl") for model in "aba"]
     assert sorted(finish(process)[:8] for process in imports) == ["Nothing ", "Recorded", "Recorded"]
     readers = [

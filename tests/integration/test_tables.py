@@ -127,7 +127,8 @@ def test_a_users_own_benchmark_has_every_table(sbl, graph):
         id = "no"
         prompt = "q"
         response = "a"
-        labels = [{ column = "h", criterion = "harm", rater = "r" }, { column = "u", criterion = "help", rater = "r" }]"""
+        labels = [{ column = "h", criterion = "harm", rater = "r" }, { column = "u", criterion = "help", rater = "r" }]
+    """
     sbl("init", "--benchmark", sbl.write("own.toml", definition))
     rows = "no;q;a;topic;h;u\n1;q;a;Pets; Unsafe ;-1,5\n2;q;b;pets;un\u200bsafe;2\n3;q;c;pets;SAFE;\n4;q;d;;safe;0\n"
     sbl("import", "sheet", sbl.write("own.csv", rows), "--model", "m")

@@ -115,20 +115,23 @@ STATEMENTS = {
     "first event deleted": ("DELETE FROM events WHERE originator_version = 0", "event 0:"),
     "all events deleted": ("DELETE FROM events", "event 0:"),
     "event appended": (
-        "INSERT INTO events SELECT originator_id, :last + 1, topic, state FROM events WHERE originator_version = :label",
+        "INSERT INTO events SELECT originator_id, :last + 1, topic, state FROM events "
+        "WHERE originator_version = :label",
         "event {after}: no checkpoint covers it",
     ),
     "event inserted": (
         "UPDATE events SET originator_version = -originator_version - 1 WHERE originator_version > :label;"
         "UPDATE events SET originator_version = -originator_version WHERE originator_version < 0;"
-        "INSERT INTO events SELECT originator_id, :label + 1, topic, state FROM events WHERE originator_version = :label",
+        "INSERT INTO events SELECT originator_id, :label + 1, topic, state FROM events "
+        "WHERE originator_version = :label",
         "event {next}: its row holds the header of event {label}",
     ),
     "event inserted far away": ("INSERT INTO events VALUES ('ledger', 1e15, 'items', x'00')", "event {after}:"),
     "event inserted before the first": ("INSERT INTO events VALUES ('ledger', -1, 'items', x'00')", "event -1:"),
     "event inserted between two": ("INSERT INTO events VALUES ('ledger', 7.5, 'items', x'00')", "event 7.5:"),
     "event inserted in another stream": (
-        "INSERT INTO events SELECT 'other', originator_version, topic, state FROM events WHERE originator_version = :label",
+        "INSERT INTO events SELECT 'other', originator_version, topic, state FROM events "
+        "WHERE originator_version = :label",
         "event {label}: its row, in stream 'other'",
     ),
     "events reordered": (
@@ -159,7 +162,8 @@ STATEMENTS = {
         "which no event names, does not match",
     ),
     "blobs reordered": (
-        "UPDATE blobs SET data = (SELECT data FROM blobs AS other WHERE other.rowid = blobs.rowid + 1) WHERE name = :blob",
+        "UPDATE blobs SET data = (SELECT data FROM blobs AS other WHERE other.rowid = blobs.rowid + 1) "
+        "WHERE name = :blob",
         "event {response}: its blob {hex} does not match",
     ),
     "table dropped": ("DROP TABLE blobs", "'blobs' is not as the migrations define it"),
