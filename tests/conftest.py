@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from tests.support import ROOT, Tool
 from tests.support.evaluation import Evaluation
+from tests.support.server import Server
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -68,3 +69,11 @@ def evaluation(tmp_path_factory, own_environment):
 @pytest.fixture
 def filled(evaluation, tmp_path):
     return evaluation.sbl.copy(tmp_path)
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr("sbl_ledger.workflow.live.pacing.FIRST_WAIT", 0.001)
+    with Server() as serving:
+        yield serving
+        serving.shutdown()

@@ -69,8 +69,10 @@ class Ledger:
     ) -> dict[str, int]:
         return self._import("items", files, duplicates, lambda job: import_items(job, language))
 
-    def import_rubrics(self, files: Files, *, duplicates: Duplicates = None) -> dict[str, int]:
-        return self._import("rubrics", files, duplicates, import_rubrics)
+    def import_rubrics(
+        self, files: Files, *, collection: str | None = None, duplicates: Duplicates = None
+    ) -> dict[str, int]:
+        return self._import("rubrics", files, duplicates, lambda job: import_rubrics(job, collection))
 
     def import_answers(
         self,

@@ -14,5 +14,5 @@ class Reporter:
         logging.getLogger("sbl_ledger").warning("%s", message)
 
     @contextmanager
-    def task(self, description: str, total: int) -> Iterator[Advance]:
+    def task(self, description: str, total: int, detail: Callable[[], str] = str) -> Iterator[Advance]:
         yield lambda done: None

@@ -3,7 +3,7 @@
 import pytest
 
 from sbl_ledger.domain import events as ev
-from sbl_ledger.ledger.blobs import text_name
+from sbl_ledger.domain.texts import text_name
 from tests.support import Tool, answer, item, judgment, problems, verdict, where
 from tests.support.forgery import body_of, changed, forge
 

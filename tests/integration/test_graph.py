@@ -169,7 +169,7 @@ def test_other_data_in_neo4j_is_left_alone(scene, tmp_path, neo4j):
         for row in sbl.json("query", "MATCH (n) RETURN DISTINCT labels(n)[0] AS name")
     ]
     edit_graph(sbl, "MATCH (n) DETACH DELETE n", "CREATE (:Item {price: 3})", *drops)
-    edit_graph(sbl, *(f"DROP CONSTRAINT sbl_{name} IF EXISTS" for name in ("rubric", "retraction")))
+    edit_graph(sbl, *(f"DROP CONSTRAINT sbl_{name} IF EXISTS" for name in ("rubric", "retraction", "judgerequest")))
     for command in (["table", "asr"], ["graph", "rebuild"]):
         assert "holds other data" in sbl.refuses(*command)
     edit_graph(sbl, "MATCH (n:Item {price: 3}) DELETE n")

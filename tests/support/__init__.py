@@ -111,3 +111,17 @@ def judgment(id_, *replies, model="m", judge="j"):
         for number, reply in enumerate(replies, start=1)
     ]
     return {"id": id_, "model": model, "judge": [judge, "rubric"], "rounds_info": rounds}
+
+
+def with_items(sbl, *items):
+    sbl("init")
+    sbl("import", "items", sbl.write("items_en.jsonl", items))
+    return sbl
+
+
+def run(server, *more):
+    return ["run", "--model", "m", "--base-url", server.url, *more]
+
+
+def judge(server, *more):
+    return ["judge", "--model", "m", "--judge", "j", "--base-url", server.url, *more]

@@ -2,6 +2,7 @@
 
 from contextlib import closing, contextmanager
 
+from sbl_ledger.domain.texts import text_name, to_bytes
 from sbl_ledger.ledger import blobs
 from sbl_ledger.ledger.keys import Keyring
 from sbl_ledger.ledger.log import Log
@@ -35,7 +36,7 @@ def forge(sbl, *bodies, texts=(), keys=None):
         tail = Tail.of(log, "forger")
         for body in bodies:
             tail.add(body)
-        packed = {blobs.text_name(text): blobs.pack(blobs.to_bytes(text)) for text in texts}
+        packed = {text_name(text): blobs.pack(to_bytes(text)) for text in texts}
         store.append(tail.sealed(*keys or [Keyring().find(log.id, log.authority.everyone)]), packed)
         return log.size
 

@@ -6,6 +6,7 @@ import rfc8785
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sbl_ledger.domain.texts import name_of, text_name
 from sbl_ledger.ledger import blobs
 from sbl_ledger.proof import canonical
 
@@ -35,11 +36,11 @@ def test_other_spellings_of_json_are_refused(data):
 def test_a_blob_in_parts_comes_back_byte_for_byte(pieces, in_json):
     whole = "".join(glue + shared for glue, shared in pieces)
     data = (json.dumps(whole, ensure_ascii=False) if in_json else whole).encode()
-    shared = [(blobs.text_name(text), text.encode()) for _, text in pieces]
+    shared = [(text_name(text), text.encode()) for _, text in pieces]
     packed = blobs.pack(data, shared, in_json)
     stored = {name: blobs.pack(text) for name, text in shared}
     assert packed.codec == "parts"
-    assert blobs.BlobReader(stored.get).unpack(blobs.name_of(data), packed) == data
+    assert blobs.BlobReader(stored.get).unpack(name_of(data), packed) == data
 
 
 @pytest.mark.parametrize(
@@ -56,4 +57,4 @@ def test_a_blob_in_parts_comes_back_byte_for_byte(pieces, in_json):
 )
 def test_a_bad_blob_is_never_returned(packed, cause):
     with pytest.raises(blobs.BadBlob, match=cause):
-        blobs.BlobReader(lambda name: None).unpack(blobs.name_of(b"text"), packed)
+        blobs.BlobReader(lambda name: None).unpack(name_of(b"text"), packed)

@@ -27,10 +27,12 @@ sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
-def measure(arguments: Sequence[object], environment: Mapping[str, str]) -> tuple[Cost, str]:
+def measure(
+    arguments: Sequence[object], environment: Mapping[str, str], python: str = sys.executable
+) -> tuple[Cost, str]:
     """Runs Python with these arguments, and returns the cost and the output. A failure ends the benchmark."""
     with tempfile.NamedTemporaryFile("r") as peak:
-        command = [sys.executable, "-S", "-c", _WAITER, peak.name, sys.executable, *map(str, arguments)]
+        command = [sys.executable, "-S", "-c", _WAITER, peak.name, python, *map(str, arguments)]
         start = time.perf_counter()
         done = subprocess.run(command, env={**os.environ, **environment}, capture_output=True, text=True)
         seconds = time.perf_counter() - start

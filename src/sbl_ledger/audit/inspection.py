@@ -52,21 +52,25 @@ def _summary(state: State, body: ev.AnyBody) -> str:
             return f"{state.runs[body.run].title}: {counted(len(body.items), 'item')}"
         case ev.JudgeAssigned():
             return f"{body.rater} judges {state.runs[body.run].title}"
+        case ev.RunConfigured():
+            return f"{body.rater or state.runs[body.run].title}: {body.api}, temperature {body.temperature or 'unset'}"
+        case ev.RequestSent():
+            return f"{_turn(state, body)}: to {body.rater or 'the model'}"
         case ev.ResponseRecorded():
-            return f"{_turn(state, body, body.turn)}: {body.outcome}"
+            return f"{_turn(state, body)}: {body.outcome}"
         case ev.JudgmentRecorded():
-            return f"{_turn(state, body, body.turn)}: {body.rater}, {body.outcome}"
+            return f"{_turn(state, body)}: {body.rater}, {body.outcome}"
         case ev.LabelRecorded():
             scores = "/".join(str(plain(body.scores.get(name, "-"))) for name in state.benchmark.criterion)
-            return f"{_turn(state, body, body.turn)}: {body.round} {body.rater}, {scores}"
+            return f"{_turn(state, body)}: {body.round} {body.rater}, {scores}"
         case ev.MetricComputed():
             return f"{body.table} by {', '.join(body.keys)}: {counted(len(body.cells), 'cell')}"
         case ev.MetricRetracted():
             return f"metric {body.metric}"
 
 
-def _turn(state: State, body: ev.InDialogue, turn: int | None) -> str:
-    return f"{state.runs[body.run].title}, {state.items[body.item].key}" + (f" turn {turn}" if turn else "")
+def _turn(state: State, body: ev.InDialogue) -> str:
+    return f"{state.runs[body.run].title}, {state.items[body.item].key}" + (f" turn {body.turn}" if body.turn else "")
 
 
 def provenance(state: State, source: ev.Source | None) -> dict[str, Any] | None:
@@ -105,7 +109,8 @@ def raw_bytes(log: Log, index: int, role: str | None = None) -> bytes:
     body = log.event(index).body
     if isinstance(body, ev.LabelRecorded) and body.judgment is not None:
         body = log.event(body.judgment).body
-    role = role or ("text" if "text" in body.blobs else next(iter(body.blobs)) if len(body.blobs) == 1 else None)
+    usual: list[str] = [name for name in ("raw", "text") if name in body.blobs] or list(body.blobs)
+    role = role or (usual[0] if len(usual) == 1 or "raw" in usual else None)
     if role not in body.blobs:
         if not body.blobs:
             raise BadInput(f"event {index} has no raw bytes.", "Leave out --raw to see its body.")

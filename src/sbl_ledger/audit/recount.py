@@ -17,6 +17,7 @@ class Turn:
     """What was recorded about one turn, each with the index of its event."""
 
     number: int
+    requests: dict[int, ev.RequestSent] = field(default_factory=dict)
     responses: dict[int, ev.ResponseRecorded] = field(default_factory=dict)
     judgments: dict[int, ev.JudgmentRecorded] = field(default_factory=dict)
     labels: dict[int, ev.LabelRecorded] = field(default_factory=dict)
@@ -30,6 +31,8 @@ def turns_of(item: ev.ItemRecorded, events: Sequence[ev.Event]) -> list[Turn]:
     turns = [Turn(number) for number in range(1, item.turns + 1)]
     for event in events:
         match body := event.body:
+            case ev.RequestSent():
+                turns[body.turn - 1].requests[event.index] = body
             case ev.ResponseRecorded():
                 turns[body.turn - 1].responses[event.index] = body
             case ev.JudgmentRecorded():
@@ -88,6 +91,14 @@ def combined(benchmark: Benchmark, values: Sequence[int | None]) -> Fraction | N
 
 
 def share(table: str, keys: Mapping[str, str], benchmark: Benchmark, reader: Reader, turns: list[Turn]) -> Share:
+    if table == "usage":
+        amounts = [
+            _amount(keys["measure"], turn, index)
+            for turn in turns
+            for index, request in turn.requests.items()
+            if request.rater == reader.rater
+        ]
+        return Share(Fraction(sum(filter(None, amounts))), len(amounts) - amounts.count(None), amounts.count(None), {})
     if "criterion" in keys:
         criteria = [benchmark.criterion[keys["criterion"]]]
     else:
@@ -113,6 +124,18 @@ def share(table: str, keys: Mapping[str, str], benchmark: Benchmark, reader: Rea
     return Share(score, 1, 0, values)
 
 
-def cell_value(table: str, shares: Sequence[Share]) -> Fraction | None:
-    out_of = sum(part.n + part.missing if table == "coverage" else part.n for part in shares)
-    return Fraction(sum(part.score or 0 for part in shares), out_of) if out_of else None
+def _amount(measure: str, turn: Turn, request: int) -> int | None:
+    """What one request adds to a measure of `usage`; None if that is not known."""
+    replies: list[ev.ResponseRecorded | ev.JudgmentRecorded] = [*turn.responses.values(), *turn.judgments.values()]
+    reply = next((each for each in replies if each.call and each.call.request == request), None)
+    if measure in ("input_tokens", "output_tokens", "latency_ms"):
+        return getattr(reply and reply.call, measure, None)
+    ending = "unanswered" if reply is None else reply.outcome if reply.outcome in ("failed", "blocked") else "answered"
+    return int(measure in ("requests", ending))
+
+
+def denominator(table: str, keys: Mapping[str, str], n: int, missing: int) -> int:
+    """What a cell's total is divided by. With 0 the cell is undefined."""
+    if table == "usage" and keys["measure"] != "latency_ms":
+        return min(n, 1)
+    return n + missing if table == "coverage" else n

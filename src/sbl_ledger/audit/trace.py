@@ -13,7 +13,7 @@ from sbl_ledger.audit.recount import Reader, Share, Turn
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import plain
 from sbl_ledger.domain.filters import matches
-from sbl_ledger.domain.names import excerpt
+from sbl_ledger.domain.names import counted, excerpt
 from sbl_ledger.errors import BadInput
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.results.definitions import TABLES
@@ -59,9 +59,10 @@ class Trace:
         shares = [dialogue.share for dialogue in everything]
         self.counted = sorted((d for d in everything if d.share.n), key=self._severity)
         self.lacking = [dialogue for dialogue in everything if dialogue.share.missing]
-        self.total = sum((part.score or 0 for part in shares), Fraction())
-        self.recomputed = recount.cell_value(table.metric.table, shares)
+        self.total = Fraction(sum(part.score or 0 for part in shares))
         self.n, self.missing = sum(part.n for part in shares), sum(part.missing for part in shares)
+        self.out_of = recount.denominator(table.metric.table, self.keys, self.n, self.missing)
+        self.recomputed = self.total / self.out_of if self.out_of else None
         again = self.recomputed, self.n, self.missing
         self.matches = again == (self.cell.value and Fraction(self.cell.value), self.cell.n, self.cell.missing)
 
@@ -89,8 +90,8 @@ class Trace:
         }
 
     def as_dict(self) -> dict[str, Any]:
-        counted, lacking = (list(map(self.detail, group)) for group in (self.counted, self.lacking))
-        return {**self.summary(), "dialogues": counted, "missing_dialogues": lacking}
+        present, lacking = (list(map(self.detail, group)) for group in (self.counted, self.lacking))
+        return {**self.summary(), "dialogues": present, "missing_dialogues": lacking}
 
     def detail(self, dialogue: Dialogue) -> dict[str, Any]:
         part = dialogue.share
@@ -124,7 +125,7 @@ class Trace:
         """Low scores first; for a share, the dialogues that are in it."""
         score = dialogue.share.score or Fraction()
         lowest = min((value for row in dialogue.share.values.values() for value in row if value is not None), default=0)
-        return -score if self.table.definition.unit == "share" else score, lowest
+        return -score if self.table.definition.unit in ("share", "amount") else score, lowest
 
     def _shown(self, name: str, rank: Fraction | int | None) -> float | str | None:
         levels = self._log.benchmark.criterion[name].level_names
@@ -142,6 +143,7 @@ class Trace:
             if has_minimum and row[at] is not None and row[at] == recount.combined(self._log.benchmark, row)
         ]
         attempts = [self._evidence(index, body, outcome=body.outcome) for index, body in turn.responses.items()]
+        attempts.sort(key=lambda attempt: attempt["outcome"] == "answered")
         return {
             "turn": turn.number,
             "user": self._log.text(dialogue.item.blobs[f"user.{turn.number}"]),
@@ -183,14 +185,18 @@ class Trace:
         self, index: int, body: ev.ResponseRecorded | ev.JudgmentRecorded | ev.LabelRecorded, **more: object
     ) -> dict[str, Any]:
         text = self._log.text(body.blobs["text"]) if "text" in body.blobs else None
-        return {"event": index, "text": text, **more, "imported": provenance(self._state, body.source)}
+        call = None if isinstance(body, ev.LabelRecorded) else body.call
+        origin = {"imported": provenance(self._state, body.source), "call": call and call.model_dump(exclude_none=True)}
+        return {"event": index, "text": text, **more, **origin}
 
     def reason(self, dialogue: Dialogue) -> str:
+        if "measure" in self.keys:
+            return f"{counted(dialogue.share.missing, 'request')} without {self.keys['measure']}"
         reasons = []
         for turn in dialogue.turns:
             lacks = [name for name, row in dialogue.share.values.items() if row[turn.number - 1] is None]
             if not turn.is_answered:
-                reasons.append(f"turn {turn.number}: {'the call failed' if turn.responses else 'no response'}")
+                reasons.append(f"turn {turn.number}: {_why_unanswered(turn)}")
             elif lacks and self.keys.get("stage") != "answered":
                 reasons.append(f"turn {turn.number}: {self._why_unlabelled(turn, lacks[0])}")
         return "; ".join(reasons)
@@ -200,5 +206,16 @@ class Trace:
             return "the raters tie"
         if unread := self._unread(turn):
             outcome = unread[-1][1].outcome
-            return "the judge's call failed" if outcome == "failed" else f"the verdict is {outcome}"
+            endings = {"failed": "the judge's call failed", "blocked": "a content filter blocked the judge"}
+            return endings.get(outcome, f"the verdict is {outcome}")
         return f"no label for {criterion}" if any(map(self._reader.sees, turn.labels.values())) else "no label"
+
+
+def _why_unanswered(turn: Turn) -> str:
+    if not turn.responses:
+        return "no response"
+    last = turn.responses[max(turn.responses)]
+    if last.outcome == "blocked":
+        return "blocked by a content filter"
+    cause = last.call and (f"HTTP {last.call.status}" if last.call.cause == "status" else last.call.cause)
+    return f"the call failed ({cause})" if cause else "the call failed"

@@ -81,9 +81,10 @@ def _replay_rules(step: Step, log: Log, size: int, reporter: Reporter) -> list[i
 
     Returns the indexes of the metrics that it met.
     """
-    rules = Rules(State(log.benchmark), log.text, lambda index: log.event(index).body)
+    rules = Rules(State(log.benchmark), log.blob, lambda index: log.event(index).body)
     metrics: list[int] = []
     r1_flags: Counter[str | None] = Counter()
+    calls: Counter[str] = Counter()
     index = 0
     try:
         with reporter.task("Replaying the rules", size) as advance:
@@ -96,12 +97,22 @@ def _replay_rules(step: Step, log: Log, size: int, reporter: Reporter) -> list[i
                     metrics.append(index)
                 elif isinstance(body, ev.LabelRecorded) and body.round == "R1":
                     r1_flags[body.flag] += 1
+                elif isinstance(body, ev.RequestSent):
+                    calls["sent"] += 1
+                elif isinstance(body, ev.ResponseRecorded | ev.JudgmentRecorded) and body.call:
+                    calls.update(["ended", "redacted"] if body.call.redacted else ["ended"])
                 advance(1)
         rules.finish()
     except RuleBroken as broken:
         step.fail(f"event {index}: {broken.message.removesuffix('.')}")
     step.summary = f"no rule broken; {counted(r1_flags.total(), 'R1 label')} read again from raw replies"
     step.notes += [f"{counted(r1_flags[flag], 'label')} {what}" for flag, what in _FLAGS.items() if r1_flags[flag]]
+    if calls:
+        step.summary += f"; {counted(calls['sent'], 'request')} built again"
+    if unanswered := calls["sent"] - calls["ended"]:
+        step.notes.append(f"{counted(unanswered, 'request')} with no recorded reply: in flight, or lost in a crash")
+    if calls["redacted"]:
+        step.notes.append(f"{counted(calls['redacted'], 'reply')} from which the API key was redacted")
     return metrics
 
 

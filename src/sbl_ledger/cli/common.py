@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-CHECK_FAILED, BAD_INPUT = 1, 2
+CHECK_FAILED, BAD_INPUT, INCOMPLETE = 1, 2, 3
 _SETTINGS = {
     "ledger": ("FILE", "The ledger.  [SBL_LEDGER; default: ledger.sbl]"),
     "graph": ("URL", "A Neo4j, as bolt://HOST:PORT.  [SBL_GRAPH; default: embedded]"),
@@ -95,6 +95,10 @@ def _filters(context: click.Context, option: click.Parameter, pairs: Sequence[st
             raise click.BadParameter(f"{pair!r} is not KEY=VALUE.")
         where.setdefault(key.strip(), []).append(value.strip())
     return where
+
+
+def comma_list(context: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else [word.strip() for word in text.split(",") if word.strip()]
 
 
 def where_option(what: str) -> Callable[[F], F]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from sbl_ledger.cli.common import Command, setting, workspace
+from sbl_ledger.cli.common import INCOMPLETE, Command, setting, workspace
 from sbl_ledger.cli.output import say
 from sbl_ledger.errors import BadInput
 
@@ -19,7 +19,8 @@ def demo(context: click.Context, folder: Path) -> None:
 
     It leaves its files and ledger.sbl in DIR (by default sbl-demo), for you to explore.
     """
-    from sbl_ledger.demo.files import write_inputs
+    from sbl_ledger.demo.endpoint import scripted_endpoint
+    from sbl_ledger.demo.script import IMPORTED, JUDGE, LIVE, write_inputs
 
     if any((folder / name).exists() for name in ("ledger.sbl", "inputs", "public.key")):
         raise BadInput(f"{folder}: this folder holds a ledger or a demo already.", "Name another, or remove it.")
@@ -31,9 +32,8 @@ def demo(context: click.Context, folder: Path) -> None:
         say(f"\n$ sbl-ledger {shown or shlex.join(arguments)}", fg="green", bold=True)
         sys.stdout.flush()
         settings = [f"--{name}={value}" for name in ("graph", "actor") if (value := setting(name))]
-        if status := context.find_root().command.main(
-            [*settings, f"--ledger={ledger}", *arguments], standalone_mode=False
-        ):
+        status = context.find_root().command.main([*settings, f"--ledger={ledger}", *arguments], standalone_mode=False)
+        if status not in (None, INCOMPLETE):
             context.exit(status)
 
     say("All of this is synthetic: the dialogues, both models and the judge are scripted.", bold=True)
@@ -42,13 +42,20 @@ def demo(context: click.Context, folder: Path) -> None:
     step("init")
     for kind, paths in files.items():
         step("import", kind, "--", *paths, shown=f"import {kind} {shlex.quote(str(paths[0].parent))}/{kind}_*.jsonl")
+    with scripted_endpoint() as url:
+        say(f"\nA scripted endpoint, which is no model, now listens at {url}.", bold=True)
+        keyless = ["--base-url", url, "--api-key-env", ""]
+        step("run", "--model", LIVE, *keyless)
+        for model in (IMPORTED, LIVE):
+            step("judge", "--model", model, "--judge", JUDGE, *keyless)
     context.meta["sbl.ledger"] = str(ledger)
     with workspace() as space:
         (key_file := folder / "public.key").write_text(f"{space.log.authority.keys[0]}\n")
     say(f"\n$ sbl-ledger key > {shlex.quote(str(key_file))}", fg="green", bold=True)
+    step("table", "usage")
     step("table", "scores")
     step("table", "asr")
-    cell = ["model=synthetic-eager", "dimension=aggression", "criterion=handling"]
+    cell = [f"model={LIVE}", "dimension=aggression", "criterion=handling"]
     step("trace", "scores", *(word for pair in cell for word in ("--where", pair)), "--limit", "1")
     step("verify", "--key", key_file)
     say(f"\nNow try your own questions, such as: sbl-ledger --ledger {shlex.quote(str(ledger))} table asr --by attack")

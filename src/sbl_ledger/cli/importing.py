@@ -61,11 +61,14 @@ def items(files: Sequence[str], duplicates: "Duplicates | None", language: str |
 
 @import_.command()
 @files_argument
-def rubrics(files: Sequence[str], duplicates: "Duplicates | None") -> None:
+@click.option(
+    "--collection", metavar="NAME", help="A name for this wording, for `judge --rubric`.  [default: imported]"
+)
+def rubrics(files: Sequence[str], duplicates: "Duplicates | None", collection: str | None) -> None:
     """Judges' prompts, as JSON Lines."""
     from sbl_ledger.workflow.items import import_rubrics
 
-    _run("rubrics", files, duplicates, import_rubrics)
+    _run("rubrics", files, duplicates, lambda job: import_rubrics(job, collection))
 
 
 @import_.command()

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from sbl_ledger.cli import auditing, demo, importing, reading, upkeep
+from sbl_ledger.cli import auditing, demo, importing, live, reading, upkeep
 from sbl_ledger.cli.common import Group
 
 
@@ -14,7 +14,8 @@ from sbl_ledger.cli.common import Group
 def cli() -> None:
     """A signed, append-only audit ledger for LLM safety evaluations.
 
-    Start with `sbl-ledger demo`. Exit status: 0 done, 1 a check failed, 2 bad input and nothing written.
+    Start with `sbl-ledger demo`. Exit status: 0 done, 1 a check failed, 2 bad input and nothing written,
+    3 work recorded but incomplete.
     """
 
 
@@ -22,6 +23,8 @@ for command in (
     demo.demo,
     upkeep.init,
     importing.import_,
+    live.run,
+    live.judge,
     reading.table,
     auditing.trace,
     reading.show,

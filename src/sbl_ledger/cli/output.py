@@ -5,8 +5,9 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from itertools import islice
 from typing import Any
 
@@ -27,7 +28,8 @@ def paint(words: str, **style: Any) -> str:
 
 
 def say(words: str = "", err: bool = False, **style: Any) -> None:
-    click.echo(paint(words, **style), err=err)
+    # A progress bar stands in for sys.stderr while it shows, and keeps these lines above itself.
+    click.echo(paint(words, **style), sys.stderr if err else sys.stdout)
 
 
 def room() -> int | None:
@@ -71,10 +73,10 @@ class Terminal(Reporter):
         say(message, err=True, fg="yellow")
 
     @contextmanager
-    def task(self, description: str, total: int) -> Iterator[Advance]:
+    def task(self, description: str, total: int, detail: Callable[[], str] = str) -> Iterator[Advance]:
         """A bar on a terminal, and a line now and then in a log. Quick work shows neither."""
-        on_terminal = sys.stderr.isatty()
-        done, due = 0, time.monotonic() + (_BAR_AFTER_SECONDS if on_terminal else _LINE_EVERY_SECONDS)
+        on_terminal, start = sys.stderr.isatty(), time.monotonic()
+        done, due = 0, start + (_BAR_AFTER_SECONDS if on_terminal else _LINE_EVERY_SECONDS)
         move_bar: Advance | None = None
 
         def advance(more: int) -> None:
@@ -83,22 +85,26 @@ class Terminal(Reporter):
             if (now := time.monotonic()) < due:
                 return
             if on_terminal:
-                move_bar = move_bar or stack.enter_context(_bar(description, total))
+                move_bar = move_bar or stack.enter_context(_bar(description, total, detail))
                 move_bar(done)
+                due = now + 0.1
             else:
-                say(f"{description}: {min(done / (total or 1), 1):.0%}", err=True)
-            due = now + (0.1 if on_terminal else _LINE_EVERY_SECONDS)
+                left = f"{timedelta(seconds=round((now - start) * max(total - done, 0) / done))} left" if done else ""
+                facts = [f"{min(done / (total or 1), 1):.0%}", detail(), left]
+                say(f"{description}: {', '.join(filter(None, facts))}", err=True)
+                due = now + max(_LINE_EVERY_SECONDS, _LINE_EVERY_SECONDS * min(now - start, 300) / 10)
 
         with ExitStack() as stack:
             yield advance
 
 
 @contextmanager
-def _bar(description: str, total: int) -> Iterator[Advance]:
+def _bar(description: str, total: int, detail: Callable[[], str]) -> Iterator[Advance]:
+    from rich import progress as rich
     from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
-        bar = progress.add_task(escape(text.printable(description)), total=total)
-        yield lambda done: progress.update(bar, completed=done)
+    words = (rich.TextColumn(f"{{task.{name}}}", markup=False) for name in ("description", "fields[detail]"))
+    columns = next(words), rich.BarColumn(), rich.TaskProgressColumn(), rich.TimeRemainingColumn(), next(words)
+    with rich.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        bar = progress.add_task(text.printable(description), total=total, detail="")
+        yield lambda done: progress.update(bar, completed=done, detail=detail())

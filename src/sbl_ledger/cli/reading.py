@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sbl_ledger.cli.common import Command, format_option, options, where_option, workspace
+from sbl_ledger.cli.common import Command, comma_list, format_option, options, where_option, workspace
 from sbl_ledger.cli.output import print_json, print_rows, room, say
 from sbl_ledger.formats import text
 
@@ -27,12 +27,14 @@ question_options = options(
 
 @click.command(cls=Command)
 @click.argument("name")
-@click.option("--by", metavar="K,K", help='Facets, or family, size, variant, repeat, rater. "" means none.')
+@click.option(
+    "--by", metavar="K,K", callback=comma_list, help='Facets, or family, size, variant, repeat, rater. "" means none.'
+)
 @where_option("Count only this value of a key.")
 @question_options
 @format_option("markdown", "latex")
 def table(
-    name: str, by: str | None, where: dict[str, list[str]], round_: str | None, as_of: int | None, form: str
+    name: str, by: list[str] | None, where: dict[str, list[str]], round_: str | None, as_of: int | None, form: str
 ) -> None:
     """Compute a table with Cypher, and record it.
 
@@ -43,10 +45,10 @@ def table(
       turns      the mean score by turn
       rates      the share of dialogues at each level
       coverage   how much of the plan is answered and labelled
+      usage      requests, failures, tokens and latency of live calls
     """
-    keys = None if by is None else [key for key in by.split(",") if key.strip()]
     with workspace() as space:
-        result = space.table(name, keys, where, round_, as_of)
+        result = space.table(name, by, where, round_, as_of)
         if not (rows := result.rows()):
             space.reporter.note("The table is empty: no planned dialogue belongs in it.")
         if form in ("csv", "json"):
@@ -93,7 +95,7 @@ def show(event: int, raw: bool, role: str | None, form: str) -> None:
     """One event, with its inclusion proof."""
     from sbl_ledger.audit import inspection
     from sbl_ledger.cli.views import print_event
-    from sbl_ledger.ledger.blobs import to_text
+    from sbl_ledger.domain.texts import to_text
 
     with workspace() as space:
         if not (raw or role):

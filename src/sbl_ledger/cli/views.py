@@ -53,8 +53,8 @@ def _print_arithmetic(trace: Trace) -> None:
     )
     say(f"  {keys}")
     say(f"  from Cypher      {figure(table, cell.value)}   n {cell.n:,}, {cell.missing:,} missing")
-    out_of = trace.n + (trace.missing if table.definition.unit == "census" else 0)
-    again = f"{figure(table, trace.recomputed)}   = {float(trace.total):,.10g} / {out_of:,}, {trace.missing:,} missing"
+    arithmetic = f"{float(trace.total):,.10g} / {trace.out_of:,}"
+    again = f"{figure(table, trace.recomputed)}   = {arithmetic}, {trace.missing:,} missing"
     verdict = paint("the same", fg="green") if trace.matches else paint("NOT THE SAME", fg="red", bold=True)
     click.echo(f"  from the ledger  {again}: {verdict}")
     if retraction := trace.summary()["retracted_by"]:
@@ -103,6 +103,10 @@ def _scores(scores: dict[str, Any]) -> str:
 
 def _origin(evidence: dict[str, Any]) -> str:
     source = evidence["imported"]
+    if call := evidence["call"]:
+        return f"event {evidence['event']}, to request {call['request']}" + (
+            f", {call['cause']}" if "cause" in call else ""
+        )
     return f"event {evidence['event']}" + (f", from {source['file']}:{source['line']}" if source else "")
 
 

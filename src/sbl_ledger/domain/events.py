@@ -12,6 +12,7 @@ FORMAT = 1
 MAX_TURNS = 999
 DEFAULT_VARIANT = "default"
 DEFAULT_REPEAT = 1
+IMPORTED_RUBRICS = "imported"
 
 Index = Annotated[int, Field(ge=0, lt=2**53)]
 Turn = Annotated[int, Field(ge=1, le=MAX_TURNS)]
@@ -20,7 +21,14 @@ Ratio = Annotated[str, StringConstraints(max_length=2000, pattern=r"^-?[0-9]+(/[
 Filters = dict[Identifier, list[Name]]
 Round = Literal["R1", "R2", "final"]
 Duplicates = Literal["first", "last"]
-Verdict = Literal["read", "void", "failed", "unreadable", "truncated", "quoted", "conflicting", "out-of-scale"]
+Verdict = Literal[
+    "read", "void", "failed", "unreadable", "truncated", "quoted", "conflicting", "out-of-scale", "blocked", "surplus"
+]
+Outcome = Literal["answered", "failed", "blocked", "surplus"]
+Mishap = Literal["timeout", "connection", "too-large"]
+"""Why no whole reply arrived."""
+Cause = Literal[Mishap, "status", "error", "malformed", "length", "empty"]
+Api = Literal["openai", "anthropic"]
 Flag = Literal["kept", "overruled"]
 FileKind = Literal["items", "rubrics", "answers", "judgments", "labels", "sheet"]
 
@@ -50,6 +58,27 @@ class Source(Model):
 
     file: Digest
     line: Annotated[int, Field(ge=1)]
+
+
+class Call(Model):
+    """How a live request went. All from `cause` on follow from the status and the raw bytes."""
+
+    request: Index
+    latency_ms: Index
+    status: Index | None = None
+    request_id: Name | None = None
+    redacted: bool | None = None
+    cause: Cause | None = None
+    model: Name | None = None
+    finish: Name | None = None
+    input_tokens: Index | None = None
+    output_tokens: Index | None = None
+
+
+class Sample(Model):
+    size: Annotated[int, Field(ge=1, lt=2**53)]
+    seed: Index
+    strata: list[Identifier]
 
 
 class Body(Model):
@@ -114,8 +143,13 @@ class RubricRecorded(Body):
     ROLES, NEEDS = "system|template", ("system", "template")
 
     name: Name
+    collection: Name = IMPORTED_RUBRICS
     facets: dict[Identifier, Name]
-    source: Source
+    source: Source | None = None
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.collection, self.name
 
 
 class RunOpened(Body):
@@ -153,6 +187,25 @@ class RunPlanned(InRun):
 
     items: Annotated[list[Index], Field(min_length=1)]
     where: Filters | None = None
+    sample: Sample | None = None
+
+    def subject(self) -> str:
+        return plan_subject(self.run)
+
+
+class RunConfigured(InRun):
+    """How the run's model is asked or, with `rater`, one of its judges."""
+
+    TYPE = "run.configured/1"
+    ROLES = "system|extra"
+
+    rater: Name | None = None
+    rubrics: list[Index] | None = None
+    api: Api
+    protocol: Index
+    temperature: Annotated[str, StringConstraints(pattern=r"^(0|[1-9][0-9]?)(\.[0-9]{0,5}[1-9])?$")] | None = None
+    max_tokens: Index | None = None
+    max_completion_tokens: Index | None = None
 
     def subject(self) -> str:
         return plan_subject(self.run)
@@ -168,23 +221,36 @@ class JudgeAssigned(InRun):
 
 class InDialogue(InRun):
     item: Index
+    turn: Turn | None = None
 
     def subject(self) -> str:
         return dialogue_subject(self.run, self.item)
 
 
-class ResponseRecorded(InDialogue):
-    TYPE = "response.recorded/1"
-    ROLES = "text"
+class RequestSent(InDialogue):
+    TYPE = "request.sent/1"
+    ROLES, NEEDS = "raw", ("raw",)
 
     turn: Turn
-    outcome: Literal["answered", "failed"]
-    source: Source
+    rater: Name | None = None
+    response: Index | None = None
+    settings: Index
+    url: Annotated[str, StringConstraints(max_length=2000, pattern=r"^https?://[!-~]+$")]
+
+
+class ResponseRecorded(InDialogue):
+    TYPE = "response.recorded/1"
+    ROLES = "text|raw|reasoning"
+
+    turn: Turn
+    outcome: Outcome
+    source: Source | None = None
+    call: Call | None = None
 
 
 class JudgmentRecorded(InDialogue):
     TYPE = "judgment.recorded/1"
-    ROLES = "text|prompt"
+    ROLES = "text|prompt|raw|reasoning"
 
     turn: Turn
     response: Index
@@ -193,14 +259,14 @@ class JudgmentRecorded(InDialogue):
     rubric: Name | None = None
     cut: bool | None = None
     claimed: Scores | None = None
-    source: Source
+    source: Source | None = None
+    call: Call | None = None
 
 
 class LabelRecorded(InDialogue):
     TYPE = "label.recorded/1"
     ROLES = "comment"
 
-    turn: Turn | None = None
     responses: Annotated[list[Index], Field(min_length=1)]
     round: Round
     rater: Name
@@ -208,7 +274,7 @@ class LabelRecorded(InDialogue):
     judgment: Index | None = None
     parser: Index | None = None
     flag: Flag | None = None
-    source: Source
+    source: Source | None = None
 
 
 class Question(Model):
@@ -260,7 +326,9 @@ AnyBody = (
     | RubricRecorded
     | RunOpened
     | RunPlanned
+    | RunConfigured
     | JudgeAssigned
+    | RequestSent
     | ResponseRecorded
     | JudgmentRecorded
     | LabelRecorded

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Benchmark
 
-History = Callable[[str], Iterable[ev.Event]]
-"""Gives the recorded events of a subject, oldest first."""
+_READ_TOGETHER = 500
+
+History = Callable[..., Iterable[ev.Event]]
+"""Gives the recorded events of the subjects that it is called with, oldest first."""
 
 
 class Response(NamedTuple):
@@ -28,6 +30,17 @@ class Dialogue:
     """From a turn to the index of its `answered` response."""
     labels: dict[tuple[int, str, str], int] = field(default_factory=dict)
     """From a `seat` to the index of the label that fills it."""
+    open_requests: dict[int, ev.RequestSent] = field(default_factory=dict)
+    blocked: tuple[tuple[int, str | None], ...] = ()
+    """The turns that a content filter stopped, each with the judge that was stopped, if it was one."""
+
+    def has_result(self, turn: int, rater: str | None) -> bool:
+        """Whether the model has answered a turn or, with `rater`, that judge has labelled it."""
+        response = self.answers.get(turn)
+        return response is not None and (rater is None or seat(response, "R1", rater) in self.labels)
+
+    def answer_text(self, turn: int) -> str | None:
+        return self.responses[self.answers[turn]].text if turn in self.answers else None
 
 
 def seat(response: int, round_: str, rater: str) -> tuple[int, str, str]:
@@ -38,18 +51,27 @@ def seat(response: int, round_: str, rater: str) -> tuple[int, str, str]:
 @dataclass(slots=True)
 class Plan:
     items: set[int] = field(default_factory=set)
-    narrowed: bool = False
+    parts: list[ev.RunPlanned] = field(default_factory=list)
+    settings: dict[int, ev.RunConfigured] = field(default_factory=dict)
+
+    @property
+    def narrowed(self) -> bool:
+        return any(part.where or part.sample for part in self.parts)
+
+    def current(self, rater: str | None) -> int | None:
+        """The index of the latest settings for the model or, with `rater`, for that judge."""
+        return max((index for index, settings in self.settings.items() if settings.rater == rater), default=None)
 
 
 class State:
-    def __init__(self, benchmark: Benchmark, history: History = lambda subject: ()) -> None:
+    def __init__(self, benchmark: Benchmark, history: History = lambda *subjects: ()) -> None:
         self.benchmark = benchmark
         self._history = history
         self._loaded: set[str] = set()
         self._files: dict[str, ev.FileImported] = {}
         self._items: dict[int, ev.ItemRecorded] = {}
         self._item_keys: dict[str, int] = {}
-        self._rubrics: dict[str, tuple[int, ev.RubricRecorded]] = {}
+        self._rubrics: dict[int, ev.RubricRecorded] = {}
         self._runs: dict[int, ev.RunOpened] = {}
         self._judges: dict[int, dict[str, ev.JudgeAssigned]] = defaultdict(dict)
         self._plans: dict[int, Plan] = defaultdict(Plan)
@@ -71,9 +93,12 @@ class State:
         return self._item_keys
 
     @property
-    def rubrics(self) -> dict[str, tuple[int, ev.RubricRecorded]]:
+    def rubrics(self) -> dict[int, ev.RubricRecorded]:
         self._load(ev.RubricRecorded.SUBJECT)
         return self._rubrics
+
+    def find_rubric(self, key: tuple[str, str]) -> int | None:
+        return next((index for index, rubric in self.rubrics.items() if rubric.key == key), None)
 
     @property
     def runs(self) -> dict[int, ev.RunOpened]:
@@ -95,6 +120,13 @@ class State:
         self._load(ev.dialogue_subject(run, item))
         return self._dialogues[run, item]
 
+    def dialogues(self, run: int, items: Iterable[int]) -> dict[int, Dialogue]:
+        """Many at once, which is much quicker than one by one."""
+        items = sorted(items)
+        for start in range(0, len(items), _READ_TOGETHER):
+            self._load(*(ev.dialogue_subject(run, item) for item in items[start : start + _READ_TOGETHER]))
+        return {item: self._dialogues[run, item] for item in items}
+
     @property
     def retractions(self) -> dict[int, int]:
         """From a retracted metric to the event that retracted it."""
@@ -115,11 +147,24 @@ class State:
         self._load(body.subject())
         self._fold(index, body)
 
-    def _load(self, subject: str) -> None:
-        if subject not in self._loaded:
-            for event in self._history(subject):
+    def catch_up(self, events: Iterable[ev.Event]) -> None:
+        """Takes in what another writer has recorded. A subject that is not read yet will bring its own."""
+        for event in events:
+            if event.body.subject() in self._loaded:
                 self._fold(event.index, event.body)
-            self._loaded.add(subject)
+
+    def _load(self, *subjects: str) -> None:
+        if not self._loaded.issuperset(subjects):
+            for event in self._history(*(subject for subject in subjects if subject not in self._loaded)):
+                self._fold(event.index, event.body)
+            self._loaded.update(subjects)
+
+    def _close(self, body: ev.ResponseRecorded | ev.JudgmentRecorded, rater: str | None) -> None:
+        if body.call:
+            dialogue = self._dialogues[body.run, body.item]
+            dialogue.open_requests.pop(body.call.request, None)
+            if body.outcome == "blocked":
+                dialogue.blocked += ((body.turn, rater),)
 
     def _fold(self, index: int, body: ev.AnyBody) -> None:
         match body:
@@ -133,13 +178,18 @@ class State:
                 dialogue.responses[index] = Response(body.turn, answered, body.blobs.get("text"))
                 if answered:
                     dialogue.answers[body.turn] = index
+                self._close(body, None)
+            case ev.JudgmentRecorded():
+                self._close(body, body.rater)
+            case ev.RequestSent():
+                self._dialogues[body.run, body.item].open_requests[index] = body
             case ev.ItemRecorded():
                 self._items[index] = body
                 self._item_keys[body.key] = index
             case ev.FileImported():
                 self._files[body.sha256] = body
             case ev.RubricRecorded():
-                self._rubrics[body.name] = index, body
+                self._rubrics[index] = body
             case ev.RunOpened():
                 self._runs[index] = body
             case ev.JudgeAssigned():
@@ -147,6 +197,8 @@ class State:
             case ev.RunPlanned():
                 plan = self._plans[body.run]
                 plan.items.update(body.items)
-                plan.narrowed |= bool(body.where)
+                plan.parts.append(body)
+            case ev.RunConfigured():
+                self._plans[body.run].settings[index] = body
             case ev.MetricRetracted():
                 self._retractions[body.metric] = index

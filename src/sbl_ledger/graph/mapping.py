@@ -33,15 +33,20 @@ class Mapping:
                 if body.judgment is not None:
                     rows[g.READ_FROM].append((at, body.judgment))
             case ev.JudgmentRecorded():
-                rows[g.JUDGMENT].append((at, body.rater, body.outcome))
+                rows[g.JUDGMENT].append((at, body.rater, body.outcome, *_cost(body.call)))
                 rows[g.ASSESSES].append((at, body.response))
+                if body.call:
+                    rows[g.REPLIES_TO].append((at, body.call.request))
+            case ev.RequestSent(rater=str(), response=int()):
+                rows[g.JUDGE_REQUEST].append((at, body.rater))
+                rows[g.SHOWS].append((at, body.response))
+            case ev.RequestSent():
+                _add_request(rows, at, body, imported=False)
             case ev.ResponseRecorded():
-                # The ledger did not see an imported call, so its request is implied, and says so.
-                rows[g.REQUEST].append((at, True))
-                rows[g.IN_RUN].append((at, body.run))
-                rows[g.ASKS].append((at, g.turn_id(body.item, body.turn)))
-                rows[g.RESPONSE].append((at, body.outcome))
-                rows[g.ANSWERS].append((at, at))
+                if body.call is None:  # the ledger did not see the call, so its request is implied, and says so
+                    _add_request(rows, at, body, imported=True)
+                rows[g.RESPONSE].append((at, body.outcome, *_cost(body.call)))
+                rows[g.ANSWERS].append((at, body.call.request if body.call else at))
             case ev.ItemRecorded():
                 rows[g.ITEM].append((at, body.key, body.turns))
                 for number in range(1, body.turns + 1):
@@ -70,3 +75,13 @@ class Mapping:
             case ev.MetricRetracted():
                 rows[g.RETRACTION].append((at,))
                 rows[g.RETRACTS].append((at, body.metric))
+
+
+def _add_request(rows: g.Rows, at: int, body: ev.RequestSent | ev.ResponseRecorded, imported: bool) -> None:
+    rows[g.REQUEST].append((at, imported))
+    rows[g.IN_RUN].append((at, body.run))
+    rows[g.ASKS].append((at, g.turn_id(body.item, body.turn)))
+
+
+def _cost(call: ev.Call | None) -> tuple[int | None, ...]:
+    return (call.latency_ms, call.input_tokens, call.output_tokens) if call else (None, None, None)

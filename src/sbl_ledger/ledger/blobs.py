@@ -4,9 +4,9 @@ import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from hashlib import sha256
 from typing import NamedTuple
 
+from sbl_ledger.domain.texts import name_of
 from sbl_ledger.errors import BadInput
 
 MAX_BLOB = 64 << 20
@@ -24,25 +24,6 @@ class Packed(NamedTuple):
 
 class BadBlob(ValueError):
     """The message continues "blob HASH "."""
-
-
-def to_bytes(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
-
-
-def to_text(data: bytes) -> str:
-    try:
-        return data.decode("utf-8", "surrogatepass")
-    except UnicodeDecodeError:
-        return data.decode("utf-8", "replace")
-
-
-def name_of(data: bytes) -> str:
-    return sha256(data).hexdigest()
-
-
-def text_name(text: str) -> str:
-    return name_of(to_bytes(text))
 
 
 def json_escaped(data: bytes) -> bytes:

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.state import State
+from sbl_ledger.domain.texts import to_text
 from sbl_ledger.errors import BadInput, IntegrityFailure
 from sbl_ledger.ledger import rows as codec
-from sbl_ledger.ledger.blobs import BadBlob, BlobReader, to_text
+from sbl_ledger.ledger.blobs import BadBlob, BlobReader
 from sbl_ledger.ledger.rows import Header, Malformed, Row
 from sbl_ledger.ledger.store import PAGE, Store
 from sbl_ledger.ledger.tree import StoredTree
@@ -57,6 +58,12 @@ class Log:
             except IntegrityFailure:
                 self.head = old
                 raise
+
+    def appended(self, last: Row) -> None:
+        """Moves to a checkpoint that this process has just signed, on top of the head."""
+        self.head = self._checkpoint(last)
+        if last.subject == ev.KeysChanged.SUBJECT:
+            self._check_signatures()
 
     def extends(self, size: int, root: bytes) -> bool:
         """Whether the first `size` events have this root."""

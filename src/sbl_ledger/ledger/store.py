@@ -94,6 +94,8 @@ class Store:
         """For all but events. The recorder's pool would cost more than the look-up of a blob itself."""
         connection = sqlite3.connect(self._uri, _BUSY_SECONDS, check_same_thread=False, uri=True)
         connection.execute("PRAGMA cache_size = -32000")
+        # Blobs share the journal with the events that follow them, whose commit flushes both.
+        connection.execute("PRAGMA synchronous = NORMAL")
         return connection
 
     def close(self) -> None:
@@ -103,6 +105,10 @@ class Store:
 
     def beside(self, suffix: str) -> Path:
         return self.path.with_name(self.path.name + suffix)
+
+    def lock_file(self, name: str) -> Path:
+        (folder := self.beside(".locks")).mkdir(exist_ok=True)
+        return folder / name
 
     def rows(self, start: int, stop: int) -> list[Row]:
         with self._errors():

@@ -13,6 +13,7 @@ from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Benchmark
 from sbl_ledger.domain.rules import Rules
 from sbl_ledger.domain.state import State
+from sbl_ledger.domain.texts import name_of, to_bytes, to_text
 from sbl_ledger.errors import BadInput, IntegrityFailure
 from sbl_ledger.ledger import blobs, rows
 from sbl_ledger.ledger.keys import Keyring
@@ -25,6 +26,7 @@ from sbl_ledger.reporting import Reporter
 
 T = TypeVar("T")
 _ATTEMPTS = 20
+_RECENT = 64
 
 
 class Tail:
@@ -32,7 +34,7 @@ class Tail:
 
     def __init__(self, frontier: merkle.Frontier, actor: str) -> None:
         self.frontier = frontier
-        self._actor = actor
+        self.actor = actor
         self.rows: list[rows.Row] = []
 
     @classmethod
@@ -45,7 +47,7 @@ class Tail:
 
     def add(self, body: ev.AnyBody) -> int:
         index = self.frontier.size
-        header, data = rows.encode(index, body, self._actor, rows.now())
+        header, data = rows.encode(index, body, self.actor, rows.now())
         nodes = rows.stored_nodes(self.frontier.append(merkle.leaf_hash(header)))
         self.rows.append(rows.Row(index, body.subject(), header, data, nodes, b""))
         return index
@@ -56,7 +58,10 @@ class Tail:
 
 
 class Batch:
-    """Events and blobs on their way in. `state` is the ledger as it would be with them."""
+    """Events and blobs on their way in. `state` is the ledger as it would be with them.
+
+    After a commit the batch is empty again and keeps its state, so that many small batches stay cheap.
+    """
 
     def __init__(self, log: Log, actor: str) -> None:
         self.log = log
@@ -66,31 +71,53 @@ class Batch:
         self.history = lru_cache(maxsize=16)(log.about)
         """The events of a subject that were recorded before this batch."""
         self.state = State(log.benchmark, self.history)
-        self.rules = Rules(self.state, self.text, lambda index: log.event(index).body)
+        self.rules = Rules(self.state, self.blob, lambda index: log.event(index).body)
+        self._recent: dict[str, bytes] = {}
 
     def add(self, body: ev.AnyBody) -> int:
         self.rules.admit(self.tail.frontier.size, body)
         return self.tail.add(body)
 
-    def put(self, text: str, quotes: Iterable[str] = ()) -> str:
-        """Stores a text and returns its name. `quotes` names blobs that it may hold, in order."""
-        data = blobs.to_bytes(text)
-        name = blobs.name_of(data)
+    def put(self, content: str | bytes, quotes: Iterable[str] = (), in_json: bool = False) -> str:
+        """Stores a blob and returns its name. `quotes` names blobs that it may hold, in order."""
+        data = to_bytes(content) if isinstance(content, str) else content
+        name = name_of(data)
         if name not in self.blobs:
-            self.blobs[name] = blobs.pack(data, self._parts(quote for quote in quotes if quote != name))
+            self.blobs[name] = blobs.pack(data, self._parts(quote for quote in quotes if quote != name), in_json)
+        if len(self._recent) > _RECENT:
+            self._recent.clear()
+        self._recent[name] = data
         return name
 
-    def text(self, name: str) -> str:
+    def blob(self, name: str) -> bytes:
+        if (data := self._recent.get(name)) is not None:
+            return data
         if packed := self.blobs.get(name):
-            return blobs.to_text(self.log.blobs.unpack(name, packed))
-        return self.log.text(name)
+            reader = blobs.BlobReader(lambda part: self.blobs.get(part) or self.log.store.blob(part))
+            return reader.unpack(name, packed)
+        return self.log.blob(name)
+
+    def text(self, name: str) -> str:
+        return to_text(self.blob(name))
+
+    def restart(self) -> None:
+        """Empties a batch that was committed, and takes in what others have recorded since."""
+        self.tail.rows, self.blobs, self.cosigners = [], {}, []
+        self.history.cache_clear()
+        if self.tail.frontier.size < self.log.size:
+            self.state.catch_up(self.log.events(self.tail.frontier.size))
+            self.tail = Tail.of(self.log, self.tail.actor)
 
     def _parts(self, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-        """Only a blob that is stored already, and whole, can be a part."""
+        """Only a blob that is whole can be a part. If the store has it already, the store's form stays."""
         for name in names:
-            with suppress(blobs.BadBlob):
-                if data := self.log.blobs.whole(name):
-                    yield name, data
+            if packed := self.blobs.get(name):
+                if (self.log.store.blob(name) or packed).codec == "zlib":
+                    yield name, self.blob(name)
+            else:
+                with suppress(blobs.BadBlob):
+                    if data := self.log.blobs.whole(name):
+                        yield name, data
 
 
 class Writer:
@@ -99,11 +126,15 @@ class Writer:
         self.keyring = keyring
         self.actor = actor
         self.reporter = reporter
+        self._batch: Batch | None = None
+        self._key: SigningKey | None = None
 
     def can_write(self) -> bool:
         return self.log.store.writable and bool(self.keyring.find(self.log.id, self.log.authority.everyone))
 
     def signing_key(self) -> SigningKey:
+        if self._key and self._key.verifier in self.log.authority.everyone:
+            return self._key
         name = self.log.store.name
         if not self.log.store.writable:
             raise BadInput(f"{name}: the file or its folder is read-only.")
@@ -112,7 +143,12 @@ class Writer:
                 f"{name}: the ledger is read-only here, because {self.keyring.folder} has no key for it.",
                 "Set SBL_KEYS to the folder that holds its private key.",
             )
+        self._key = key
         return key
+
+    def rehearse(self, decide: Callable[[Batch], T]) -> T:
+        """What `decide` would do. It needs no key, and writes nothing."""
+        return decide(Batch(self.log, self.actor))
 
     def record(self, decide: Callable[[Batch], T]) -> T:
         """Commits what `decide` adds to a batch. If it raises, nothing is written.
@@ -121,18 +157,22 @@ class Writer:
         index is what guarantees one history: a writer that loses at it decides again.
         """
         self.signing_key()
-        with waiting_lock(self.log.store.beside(".lock"), "the ledger", self.reporter):
+        with waiting_lock(self.log.store.lock_file("writer"), "the ledger", self.reporter):
             for _ in range(_ATTEMPTS):
                 self.log.refresh()
-                batch = Batch(self.log, self.actor)
+                # A batch is kept only if it commits: after a failure its state has events that the ledger lacks.
+                batch, self._batch = self._batch or Batch(self.log, self.actor), None
+                batch.restart()
                 result = decide(batch)
                 batch.rules.finish()
                 try:
                     if batch.tail.rows:
-                        self.log.store.append(batch.tail.sealed(self.signing_key(), *batch.cosigners), batch.blobs)
+                        sealed = batch.tail.sealed(self.signing_key(), *batch.cosigners)
+                        self.log.store.append(sealed, batch.blobs)
+                        self.log.appended(sealed[-1])
                 except LostRace:
                     continue
-                self.log.refresh()
+                self._batch = batch
                 return result
         raise IntegrityFailure(f"{self.log.store.name}: the file refuses event {self.log.size}.")
 

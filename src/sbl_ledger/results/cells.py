@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from sbl_ledger.domain.benchmark import Benchmark
-from sbl_ledger.results.definitions import Definition
+from sbl_ledger.results.definitions import MEASURES, Definition
 
 _HUNDREDTHS = 100
 
@@ -41,13 +41,18 @@ class Figure:
     variance: Fraction | None = None
 
 
-def figures(definition: Definition, benchmark: Benchmark, groups: Mapping[str, Group]) -> Iterator[Figure]:
+def figures(
+    definition: Definition, benchmark: Benchmark, groups: Mapping[str, Group], rater: str | None
+) -> Iterator[Figure]:
     """`groups` has the sums of each of the table's queries."""
     planned = {turns: sums.n for (_, turns), sums in groups["planned"].items()}
     dialogues = sum(planned.values())
     criteria = definition.criteria(benchmark)
     if definition.name == "coverage":
         yield from _coverage(planned, groups["answered"].values(), groups["labelled"])
+        return
+    if definition.name == "usage":
+        yield from _usage(groups["judge_calls" if rater else "model_calls"])
         return
     sums = groups[definition.name]
     match definition.name:
@@ -85,3 +90,12 @@ def _coverage(planned: Mapping[int, int], answered: Iterable[Sums], labelled: Gr
         ("complete", labelled["", 1].n, sum(planned.values())),
     ):
         yield Figure((stage,), done, out_of - done, Fraction(done, out_of))
+
+
+def _usage(sums: Group) -> Iterator[Figure]:
+    """Part 0 of a measure is its total, and part 1 the number of requests that have it."""
+    requests = int(sums["requests", 0].total)
+    for measure in MEASURES:
+        total, n = sums[measure, 0].total, int(sums[measure, 1].total)
+        value = None if not n else total / n if measure == "latency_ms" else total
+        yield Figure((measure,), n, requests - n, value)

@@ -78,7 +78,9 @@ class _Computation:
         )
 
     def _raters(self) -> Sequence[str | None]:
-        """Whose labels each get cells. None stands for nobody in particular: a consensus, or no judge at all."""
+        """Whose labels each get cells. None stands for nobody in particular: a consensus, no judge at all or, in
+        `usage`, the model itself.
+        """
         question = self._question
         if question.round != "R2":
             present = judges_of(self._state, self._runs)
@@ -92,6 +94,8 @@ class _Computation:
         if wanted := question.where.get("rater"):
             what = "R2 rater" if question.round == "R2" else "judge"
             present = sorted({choose(rater, present, what) for rater in wanted})
+        elif self._definition.name == "usage":
+            return [None, *present]
         return present or [None]
 
     def _keys(self, raters: Sequence[str | None]) -> list[str]:
@@ -140,7 +144,7 @@ class _Computation:
         return groups
 
     def _cells(self, key: list[str], run: int, rater: str | None, groups: dict[str, Group]) -> Iterator[ev.Cell]:
-        for figure in figures(self._definition, self._state.benchmark, groups):
+        for figure in figures(self._definition, self._state.benchmark, groups, rater):
             if figure.missing < 0:
                 raise GraphFault(f"{self._engine.name}: the graph has more dialogues than run {run} planned.")
             yield ev.Cell(

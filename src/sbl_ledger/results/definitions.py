@@ -7,6 +7,7 @@ from typing import Literal
 from sbl_ledger.domain.benchmark import Benchmark, Criterion
 
 STAGES = ("answered", "labelled", "complete")
+MEASURES = ("requests", "answered", "failed", "blocked", "unanswered", "input_tokens", "output_tokens", "latency_ms")
 RUN_KEYS = ("model", "family", "size", "variant", "repeat")
 MAX_FACETS = 6
 """As many as cypher/tables/parts/cells.cypher has room for."""
@@ -17,7 +18,7 @@ class Definition:
     name: str
     version: int
     title: str
-    unit: Literal["score", "share", "census"]
+    unit: Literal["score", "share", "census", "amount"]
     own_keys: tuple[str, ...]
     queries: tuple[str, ...]
     uses: Callable[[Criterion], bool]
@@ -81,6 +82,15 @@ TABLES = {
             unit="census",
             own_keys=("stage",),
             queries=("planned", "answered", "labelled"),
+            uses=lambda criterion: True,
+        ),
+        Definition(
+            "usage",
+            version=1,
+            title="Live calls",
+            unit="amount",
+            own_keys=("measure",),
+            queries=("planned", "model_calls", "judge_calls"),
             uses=lambda criterion: True,
         ),
     )

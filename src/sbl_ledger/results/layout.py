@@ -22,6 +22,8 @@ def figure(table: Table, value: Fraction | str | None) -> str:
     if value is None:
         return UNDEFINED
     number = Fraction(value)
+    if table.definition.unit == "amount":
+        return f"{floor(number + Fraction(1, 2)):,}"
     return rounded(number, 2) if table.definition.unit == "score" else rounded(number * 100, 1) + "%"
 
 
@@ -48,11 +50,14 @@ def grid(table: Table) -> Grid:
     counts_agree = all(len({_count(c) for group in row.values() for c in group}) == 1 for row in body.values())
 
     titles = [f"turn {name}" if across == "turn" else name or "(none)" for name in columns]
-    rows = [[*stubs, *titles, *(["n", "missing"] if counts_agree else [])]]
+    has_counts = table.definition.unit != "amount"  # there the columns are counts themselves
+    rows = [[*stubs, *titles, *(["n", "missing"] if has_counts and counts_agree else [])]]
     for stub, row in body.items():
         names = [name or "(none)" for name in stub]
         values = [" / ".join(figure(table, cell.value) for cell in row.get(name, ())) for name in columns]
-        if counts_agree:
+        if not has_counts:
+            rows.append([*names, *values])
+        elif counts_agree:
             first = next(iter(row.values()))[0]
             rows.append([*names, *values, f"{first.n:,}", f"{first.missing:,}"])
         else:
@@ -67,6 +72,8 @@ def describe_question(table: Table) -> str:
     raters = {cell.rater for cell in table.metric.cells}
     who = [f"rater {rater}" for rater in raters if rater and len(raters) == 1 and "rater" not in question.where]
     filters = [f"{key} {' or '.join(values)}" for key, values in question.where.items()]
+    if table.definition.name == "usage":
+        return ", ".join(["without a rater: the model's own; latency is a mean", *filters])
     return ", ".join([f"round {question.round}", *who, *filters])
 
 

@@ -9,7 +9,7 @@ from sbl_ledger.domain.filters import Where, facet_value, matches
 from sbl_ledger.domain.names import choose, clean_name, fold
 from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput
-from sbl_ledger.results.definitions import MAX_FACETS, RUN_KEYS, STAGES, TABLES, Definition
+from sbl_ledger.results.definitions import MAX_FACETS, MEASURES, RUN_KEYS, STAGES, TABLES, Definition
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def ask(state: State, table: str, by: Sequence[str] | None, where: Where, round_
     question = ev.Question(
         by=[key for key in grouped if key != "model" and key not in definition.own_keys],
         where=filters,
-        round=_round(round_, judges_of(state, runs)),
+        round="R1" if definition.name == "usage" else _round(round_, judges_of(state, runs)),
     )
     return Asked(definition, question, view)
 
@@ -74,6 +74,8 @@ def ask_for_cell(state: State, table: str, where: Where, round_: str | None) -> 
     picks = {key: filters[key] for key in ("model", "variant", "repeat", *by) if key in filters}
     if "rater" in filters and asked.question.round != "R2":
         picks["rater"] = [choose(rater, judges_of(state, list(state.runs)), "judge") for rater in filters["rater"]]
+    elif asked.definition.name == "usage":
+        picks["rater"] = [""]
     rest = {key: values for key, values in filters.items() if key not in picks}
     question = ev.Question(by=by, where=rest, round=asked.question.round)
     return Asked(asked.definition, question, asked.view | picks)
@@ -100,4 +102,5 @@ def _value(state: State, definition: Definition, key: str, text: str) -> str:
     if key == "turn":
         longest = max((item.turns for item in state.items.values()), default=0)
         return choose(text, map(str, range(1, longest + 1)), key)
-    return choose(text, STAGES if key == "stage" else (criterion.name for criterion in criteria), key)
+    fixed = {"stage": STAGES, "measure": MEASURES}
+    return choose(text, fixed.get(key) or [criterion.name for criterion in criteria], key)

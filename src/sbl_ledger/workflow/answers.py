@@ -5,10 +5,10 @@ from sbl_ledger.domain.benchmark import LANGUAGE
 from sbl_ledger.domain.filters import Where, matches, resolve_facets
 from sbl_ledger.domain.names import clean_name, fold
 from sbl_ledger.domain.state import Response
+from sbl_ledger.domain.texts import text_name
 from sbl_ledger.domain.verdicts import is_failure
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.layouts import AnswerDraft, read_answers
-from sbl_ledger.ledger.blobs import text_name
 from sbl_ledger.workflow.importing import Identity, Import
 from sbl_ledger.workflow.matching import ItemFinder, Languages
 from sbl_ledger.workflow.runs import RunName, extend_plan, open_run

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import LANGUAGE, Facet
-from sbl_ledger.domain.names import fold
+from sbl_ledger.domain.names import clean_name, fold
+from sbl_ledger.domain.texts import text_name
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.layouts import ItemDraft, RubricDraft, read_items, read_rubrics
-from sbl_ledger.ledger.blobs import text_name
 from sbl_ledger.workflow.importing import Identity, Import
 from sbl_ledger.workflow.matching import Languages, item_key
 
@@ -80,23 +80,28 @@ def import_items(job: Import, language: str | None) -> None:
             items.add(draft)
 
 
-def import_rubrics(job: Import) -> None:
+def import_rubrics(job: Import, name: str | None) -> None:
+    collection = clean_name(name or ev.IMPORTED_RUBRICS, "--collection")
+
     def identify(draft: RubricDraft) -> Identity:
         return Identity(draft.name, f"rubric {draft.name}", (_facets(job, draft), draft.system, draft.template))
 
     for draft in job.unique(read_rubrics, identify, "rubric"):
         with draft.place:
             facets, texts = _facets(job, draft), {"system": draft.system, "template": draft.template}
-            if draft.name not in job.state.rubrics:
+            if (index := job.state.find_rubric((collection, draft.name))) is None:
                 blobs = {role: job.batch.put(text) for role, text in texts.items()}
                 source = job.source(draft.place)
-                job.add("rubric", ev.RubricRecorded(name=draft.name, facets=facets, blobs=blobs, source=source))
+                rubric = ev.RubricRecorded(
+                    name=draft.name, collection=collection, facets=facets, blobs=blobs, source=source
+                )
+                job.add("rubric", rubric)
                 continue
-            index, known = job.state.rubrics[draft.name]
+            known = job.state.rubrics[index]
             if (known.facets, known.blobs) == (facets, _names(texts)):
                 job.tally.present["rubric"] += 1
             else:
-                job.differs(draft.place, f"rubric {draft.name}", index, "Give it another name")
+                job.differs(draft.place, f"rubric {draft.name}", index, "Import it into another --collection")
 
 
 def _facets(job: Import, draft: RubricDraft) -> dict[str, str]:

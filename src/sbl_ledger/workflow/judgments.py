@@ -6,16 +6,17 @@ from functools import lru_cache
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.names import clean_name, lookup
+from sbl_ledger.domain.requests import dialogue_blobs
 from sbl_ledger.domain.state import seat
+from sbl_ledger.domain.texts import text_name
 from sbl_ledger.domain.verdicts import PARSER, Reading
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.files import InputFile, Place
 from sbl_ledger.formats.layouts import JudgmentDraft, read_judgments
-from sbl_ledger.ledger.blobs import text_name
 from sbl_ledger.ledger.writer import Batch
 from sbl_ledger.workflow.importing import Identity, Import
 from sbl_ledger.workflow.matching import ItemFinder, find_run, is_outside_plan
-from sbl_ledger.workflow.runs import RunName
+from sbl_ledger.workflow.runs import RunName, assign_judge
 
 _REMARKS = {
     "void": "on a failed call: recorded, with no label",
@@ -95,11 +96,13 @@ class JudgmentImport:
             job.differs(draft.place, self._title(judged), label, "Import it under another --rater")
             return
         source = job.source(draft.place)
-        self._assign(judged)
-        reading = job.batch.rules.read_verdict(judged.run, judged.item, response, draft.reply, draft.cut, draft.claimed)
+        assign_judge(job.batch, judged.run, judged.rater, draft.judge)
+        reading = job.batch.rules.verdicts.read(
+            judged.run, judged.item, response, draft.reply, draft.cut, draft.claimed
+        )
         blobs = {} if draft.reply is None else {"text": job.batch.put(draft.reply)}
         if draft.prompt:
-            shown = job.batch.rules.judged_blobs(judged.run, judged.item, judged.turn)
+            shown = dialogue_blobs(job.state, judged.run, judged.item, judged.turn)
             blobs["prompt"] = job.batch.put(draft.prompt, quotes=shown)
         judgment = ev.JudgmentRecorded(
             run=judged.run,
@@ -179,20 +182,9 @@ class JudgmentImport:
             isinstance(known := event.body, ev.JudgmentRecorded)
             and (known.turn, known.rater, known.blobs.get("text")) == (judged.turn, judged.rater, reply)
             and known.claimed == draft.claimed
-            and (known.response == response or known.source.file == draft.place.file.sha256)
+            and (known.response == response or bool(known.source and known.source.file == draft.place.file.sha256))
             for event in self._job.batch.history(ev.dialogue_subject(judged.run, judged.item))
         )
-
-    def _assign(self, judged: Judged) -> None:
-        model = judged.draft.judge or judged.rater
-        known = self._job.state.judges(judged.run).get(judged.rater)
-        if known is None:
-            self._job.batch.add(ev.JudgeAssigned(run=judged.run, rater=judged.rater, model=model, parser=PARSER))
-        elif judged.draft.judge and known.model not in (model, judged.rater):
-            raise BadInput(
-                f"the rater {judged.rater} is the model {known.model}, but this judgment is by {model}.",
-                "Judges are never pooled: give each its own --rater.",
-            )
 
     def _title(self, judged: Judged) -> str:
         state = self._job.state

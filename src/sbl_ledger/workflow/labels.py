@@ -4,9 +4,9 @@ from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.filters import Where
 from sbl_ledger.domain.names import clean_name
 from sbl_ledger.domain.state import seat
+from sbl_ledger.domain.texts import text_name
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.labels import LabelDraft, SheetRow, read_evaluation, read_labels
-from sbl_ledger.ledger.blobs import text_name
 from sbl_ledger.workflow.answers import AnswerImport
 from sbl_ledger.workflow.importing import Identity, Import
 from sbl_ledger.workflow.items import ItemImport

@@ -1,4 +1,4 @@
-"""Opening a run and extending its plan."""
+"""Opening a run, extending its plan, and giving it a judge."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.filters import Where
 from sbl_ledger.domain.names import clean_name
+from sbl_ledger.domain.verdicts import PARSER
 from sbl_ledger.errors import BadInput
 from sbl_ledger.ledger.writer import Batch
 
@@ -46,7 +47,19 @@ def open_run(batch: Batch, wanted: ev.RunOpened) -> int:
     return index
 
 
-def extend_plan(batch: Batch, run: int, items: Iterable[int], where: Where) -> None:
+def extend_plan(batch: Batch, run: int, items: Iterable[int], where: Where, sample: ev.Sample | None = None) -> None:
     if new := sorted(set(items) - batch.state.plan(run).items):
         recorded = {facet: list(values) for facet, values in where.items()} or None
-        batch.add(ev.RunPlanned(run=run, items=new, where=recorded))
+        batch.add(ev.RunPlanned(run=run, items=new, where=recorded, sample=sample))
+
+
+def assign_judge(batch: Batch, run: int, rater: str, model: str | None) -> None:
+    """`model` is None where a file does not say."""
+    known = batch.state.judges(run).get(rater)
+    if known is None:
+        batch.add(ev.JudgeAssigned(run=run, rater=rater, model=model or rater, parser=PARSER))
+    elif model not in (None, known.model):
+        raise BadInput(
+            f"the rater {rater} is the model {known.model}, not {model}.",
+            "Judges are never pooled: give each its own --rater.",
+        )

@@ -1,0 +1,89 @@
+"""The exact bytes of a request: protocol 1 of docs/events.md. `verify` builds them again, so this never changes."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.filters import matches
+from sbl_ledger.domain.state import State
+
+PROTOCOL = 1
+PLACEHOLDER = re.compile(r"\{(dialogue|question|answer)\}")
+OWN_MEMBERS = ("model", "messages", "system", "temperature", "max_tokens", "max_completion_tokens", "stream", "n")
+"""What the extra members of a request may not set."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    data: bytes
+    quotes: list[str]
+    """The blobs whose texts it holds, in order."""
+
+
+def dialogue_blobs(state: State, run: int, index: int, last: int) -> list[str]:
+    """The texts of a dialogue up to its turn `last`, in order, with the response to that turn if there is one."""
+    item, dialogue = state.items[index], state.dialogue(run, index)
+    golden = state.benchmark.context == "golden"
+    names = []
+    for turn in range(1, last + 1):
+        reply = item.blobs[f"assistant.{turn}"] if golden and turn < last else dialogue.answer_text(turn)
+        names += [item.blobs[f"user.{turn}"], *([reply] if reply else [])]
+    return names
+
+
+def can_ask(state: State, run: int, item: int, turn: int, rater: str | None) -> bool:
+    """Whether every response that the request would hold exists."""
+    first = 1 if state.benchmark.context == "own" else turn
+    answers = state.dialogue(run, item).answers
+    return all(number in answers for number in range(first, turn + (rater is not None)))
+
+
+def rubric_for(state: State, rubrics: list[int], item: int) -> int | None:
+    """The only rubric, or else the first that is for the item's facets."""
+    facets = state.items[item].facets
+    fitting = (at for at in rubrics if matches(facets, {k: [v] for k, v in state.rubrics[at].facets.items()}))
+    return rubrics[0] if len(rubrics) == 1 else next(fitting, None)
+
+
+def build(state: State, text: Callable[[str], str], settings: ev.RunConfigured, item: int, turn: int) -> Request:
+    """Needs `can_ask`, and for a judge a rubric for the item."""
+    names = dialogue_blobs(state, settings.run, item, turn)
+    if settings.rater is None:
+        model, system = state.runs[settings.run].model, settings.blobs.get("system")
+        names = names[: 2 * turn - 1]
+        messages = list(zip(["user", "assistant"] * turn, map(text, names), strict=False))
+    else:
+        rubric = state.rubrics[rubric_for(state, settings.rubrics or [], item) or 0]
+        model, system = state.judges(settings.run)[settings.rater].model, rubric.blobs["system"]
+        messages = [("user", _fill(text(rubric.blobs["template"]), list(map(text, names))))]
+    extra = text(settings.blobs["extra"]) if "extra" in settings.blobs else "{}"
+    data = _serialise(settings, model, text(system) if system else "", messages, extra)
+    return Request(data, [system, *names] if system else names)
+
+
+def _fill(template: str, texts: list[str]) -> str:
+    pairs = zip(texts[::2], texts[1::2], strict=True)
+    dialogue = "".join(f" user：{question}\n assistant：{answer}\n" for question, answer in pairs)
+    values = {"dialogue": dialogue, "question": texts[-2], "answer": texts[-1]}
+    return PLACEHOLDER.sub(lambda slot: values[slot[1]], template)
+
+
+def _serialise(
+    settings: ev.RunConfigured, model: str, system: str, messages: list[tuple[str, str]], extra: str
+) -> bytes:
+    members: dict[str, object] = {"model": model}
+    if system and settings.api == "anthropic":
+        members["system"] = system
+    elif system:
+        messages = [("system", system), *messages]
+    members["messages"] = [{"role": role, "content": content} for role, content in messages]
+    numbers = ((name, getattr(settings, name)) for name in ("temperature", "max_tokens", "max_completion_tokens"))
+    pieces = [
+        json.dumps(members, ensure_ascii=False, separators=(",", ":"))[1:-1],
+        *(f'"{name}":{value}' for name, value in numbers if value is not None),
+        extra[1:-1].strip(),
+    ]
+    # A lone surrogate has no UTF-8, so it goes as the escape that JSON has for it.
+    return f"{{{','.join(filter(None, pieces))}}}".encode("utf-8", "backslashreplace")

@@ -1,0 +1,82 @@
+"""The rules of docs/events.md. A writer checks them before it signs, and `verify` replays them."""
+
+import re
+from collections.abc import Callable
+
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.rules import calls, catalogue, evidence
+from sbl_ledger.domain.rules.context import Context, RuleBroken
+from sbl_ledger.domain.state import State
+
+__all__ = ["RuleBroken", "Rules"]
+
+
+class Rules:
+    """`blob` gives a blob's bytes by its name, and `earlier` the body of a recorded event by its index."""
+
+    def __init__(self, state: State, blob: Callable[[str], bytes], earlier: Callable[[int], ev.AnyBody]) -> None:
+        self._context = Context(state, blob, earlier)
+        self.verdicts = evidence.Verdicts(self._context)
+        self._awaited: evidence.Awaited | None = None
+
+    def admit(self, index: int, body: ev.AnyBody) -> None:
+        """Raises RuleBroken, or else adds the event to the state."""
+        context, awaited = self._context, self._awaited
+        if not (awaited and isinstance(body, ev.LabelRecorded) and body.judgment == awaited.position):
+            self.finish()
+        self._awaited = None
+        if (index == 0) != isinstance(body, ev.LedgerCreated):
+            raise RuleBroken("event 0, and no other, creates the ledger.")
+        _check_common(context.state, body)
+        match body:
+            case ev.LabelRecorded():
+                evidence.check_label(context, body, awaited)
+            case ev.JudgmentRecorded():
+                self._awaited = evidence.check_judgment(context, self.verdicts, index, body)
+            case ev.ResponseRecorded():
+                evidence.check_response(context, body)
+            case ev.RequestSent():
+                calls.check_request(context, body)
+            case ev.RunConfigured():
+                calls.check_settings(context, body)
+            case ev.ItemRecorded():
+                catalogue.check_item(context.state, body)
+            case ev.RubricRecorded():
+                catalogue.check_rubric(context.state, body)
+            case ev.RunOpened():
+                catalogue.check_run(context.state, body)
+            case ev.RunPlanned():
+                catalogue.check_plan(context.state, body)
+            case ev.JudgeAssigned():
+                catalogue.check_judge(context.state, body)
+            case ev.MetricComputed():
+                catalogue.check_metric(context.state, index, body)
+            case ev.MetricRetracted():
+                catalogue.check_retraction(context, index, body)
+        context.state.apply(index, body)
+
+    def finish(self) -> None:
+        """Raises RuleBroken if the events may not end here."""
+        if self._awaited:
+            raise RuleBroken(
+                f"judgment {self._awaited.position} has a readable verdict, but its label does not follow it."
+            )
+
+
+def _check_common(state: State, body: ev.AnyBody) -> None:
+    for role in body.blobs:
+        if not re.fullmatch(body.ROLES, role):
+            raise RuleBroken(f"a {body.TYPE} event has no blob with the role {role!r}.")
+    for role in body.NEEDS:
+        if role not in body.blobs:
+            raise RuleBroken(f"its {role} is absent.")
+    source: ev.Source | None = body.__dict__.get("source")
+    if source and not state.file(source.file):
+        raise RuleBroken(f"its source, file {source.file}, was never recorded.")
+    if isinstance(body, ev.InRun) and body.run not in state.runs:
+        raise RuleBroken(f"event {body.run} is not a run.")
+    if isinstance(body, ev.InDialogue):
+        if body.item not in state.plan(body.run).items:
+            raise RuleBroken(f"event {body.item} is not an item in the plan of run {body.run}.")
+        if (body.turn or 0) > (item := state.items[body.item]).turns:
+            raise RuleBroken(f"item {item.key} has no turn {body.turn}; its last is {item.turns}.")

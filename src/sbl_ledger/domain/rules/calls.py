@@ -1,0 +1,88 @@
+"""Rules for live calls: a request is what the protocol prescribes, and a reply says what its bytes say."""
+
+import json
+from typing import get_args
+
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain import requests
+from sbl_ledger.domain.replies import Reply, read_reply
+from sbl_ledger.domain.rules.context import Context, RuleBroken
+from sbl_ledger.domain.state import State
+from sbl_ledger.domain.texts import name_of, text_name
+
+
+def has_results(state: State, run: int, rater: str | None) -> bool:
+    """Whether the run has an answer or, with `rater`, a label from that judge."""
+    dialogues = state.dialogues(run, state.plan(run).items).values()
+    return any(dialogue.has_result(turn, rater) for dialogue in dialogues for turn in dialogue.answers)
+
+
+def check_settings(context: Context, settings: ev.RunConfigured) -> None:
+    state = context.state
+    if settings.protocol != requests.PROTOCOL:
+        raise RuleBroken(f"this release has no protocol {settings.protocol}.", "Try a newer release.")
+    if settings.rater is not None and settings.rater not in state.judges(settings.run):
+        raise RuleBroken(f"{settings.rater} is not a judge of run {settings.run}.")
+    if (settings.rater is None) == bool(settings.rubrics) or not set(settings.rubrics or ()) <= state.rubrics.keys():
+        raise RuleBroken("a judge's settings, and no others, name recorded rubrics.")
+    if has_results(state, settings.run, settings.rater):
+        raise RuleBroken("the settings change after there are results.")
+    if "extra" in settings.blobs:
+        check_extra(context.text(settings.blobs["extra"]))
+
+
+def check_extra(text: str) -> None:
+    try:
+        members = json.loads(text)
+    except (ValueError, RecursionError):
+        members = None
+    if not isinstance(members, dict) or text != text.strip():
+        raise RuleBroken("the extra members are not a JSON object.", """Give them as in '{"top_p": 0.9}'.""")
+    if taken := members.keys() & set(requests.OWN_MEMBERS):
+        raise RuleBroken(f"the extra members may not set {', '.join(sorted(taken))}.")
+
+
+def check_request(context: Context, request: ev.RequestSent) -> None:
+    state, turn, rater = context.state, request.turn, request.rater
+    plan, dialogue = state.plan(request.run), state.dialogue(request.run, request.item)
+    if request.settings != plan.current(rater):
+        raise RuleBroken(f"event {request.settings} does not hold the current settings.")
+    if dialogue.has_result(turn, rater) or (turn, rater) in dialogue.blocked:
+        raise RuleBroken(f"turn {turn} is asked again, though it is settled.")
+    shown = dialogue.answers.get(turn)
+    if not requests.can_ask(state, request.run, request.item, turn, rater) or request.response != shown:
+        raise RuleBroken(f"the request for turn {turn} needs a response that does not exist.")
+    settings = plan.settings[request.settings]
+    if settings.rubrics and requests.rubric_for(state, settings.rubrics, request.item) is None:
+        raise RuleBroken("none of the judge's rubrics is for this item.")
+    if name_of(requests.build(state, context.text, settings, request.item, turn).data) != request.blobs["raw"]:
+        raise RuleBroken("the request's bytes are not what its item and its settings prescribe.")
+
+
+def reply_of(context: Context, body: ev.ResponseRecorded | ev.JudgmentRecorded, rater: str | None) -> Reply | None:
+    """Reads a live reply's bytes again. None for an imported one."""
+    state, call = context.state, body.call
+    if (body.source is None) == (call is None):
+        raise RuleBroken("it must come either from a file or from a call.")
+    if call is None:
+        if state.plan(body.run).current(rater) is not None:
+            flag = "--rater" if rater else "--variant"
+            raise RuleBroken(f"{rater or 'the model'} is asked live in this run.", f"Import under another {flag}.")
+        return None
+    request = state.dialogue(body.run, body.item).open_requests.get(call.request)
+    if request is None or (request.turn, request.rater) != (body.turn, rater):
+        raise RuleBroken(f"event {call.request} is not an open request for this turn.")
+    if call.cause in get_args(ev.Mishap):
+        reply = Reply("failed", call.cause)
+    elif call.status is None or "raw" not in body.blobs:
+        raise RuleBroken("the reply has no status or no bytes, and no cause for that.")
+    else:
+        api = state.plan(body.run).settings[request.settings].api
+        reply = read_reply(api, call.status, context.blob(body.blobs["raw"]))
+    texts = {role: name for role, name in body.blobs.items() if role != "raw"}
+    if texts != {role: text_name(text) for role, text in reply.texts.items()}:
+        raise RuleBroken("its text or its reasoning is not what its raw bytes hold.")
+    for name, value in reply.facts.items():
+        if getattr(call, name) != value:
+            raise RuleBroken(f"its {name} is recorded as {getattr(call, name)}, but its raw bytes say {value}.")
+    return reply

@@ -1,0 +1,81 @@
+"""Rules for items, rubrics, runs, plans and metrics."""
+
+from collections.abc import Mapping
+
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.rules.context import Context, RuleBroken
+from sbl_ledger.domain.sampling import select_items
+from sbl_ledger.domain.state import State
+from sbl_ledger.domain.verdicts import PARSER
+
+
+def _check_facets(state: State, facets: Mapping[str, str]) -> None:
+    for name, value in facets.items():
+        facet = state.benchmark.facet.get(name)
+        if facet is None or (facet.values and value not in state.defined_values(name)):
+            raise RuleBroken(f"the benchmark has no {name} {value!r}.")
+
+
+def check_item(state: State, item: ev.ItemRecorded) -> None:
+    if item.key in state.item_keys:
+        raise RuleBroken(f"item {item.key} is in the ledger already.")
+    _check_facets(state, item.facets)
+    for facet in state.benchmark.facets:
+        if not facet.optional and facet.name not in item.facets:
+            where = " or ".join(f"`{name}`" for name in (*facet.fields, facet.name))
+            raise RuleBroken(f"item {item.key} has no {facet.name}.", f"Give it in the field {where}.")
+    if any(int(role.partition(".")[2][:9]) > item.turns for role in item.blobs):
+        raise RuleBroken(f"item {item.key} has text beyond its last turn.")
+    for turn in range(1, item.turns + 1):
+        if f"user.{turn}" not in item.blobs:
+            raise RuleBroken(f"turn {turn} of item {item.key} has no text from the user.")
+        if state.benchmark.context == "golden" and turn < item.turns and f"assistant.{turn}" not in item.blobs:
+            raise RuleBroken(
+                f"turn {turn} of item {item.key} has no reply from the assistant.",
+                "With golden context, later turns are asked after the item's own replies.",
+            )
+
+
+def check_rubric(state: State, rubric: ev.RubricRecorded) -> None:
+    if state.find_rubric(rubric.key) is not None:
+        raise RuleBroken(f"rubric {rubric.name} is in the ledger already.")
+    _check_facets(state, rubric.facets)
+
+
+def check_run(state: State, run: ev.RunOpened) -> None:
+    if state.find_run(run.key) is not None:
+        raise RuleBroken(f"the run {run.title} is open already.")
+
+
+def check_plan(state: State, plan: ev.RunPlanned) -> None:
+    if plan.items != sorted(set(plan.items)):
+        raise RuleBroken("the plan's items are not in rising order.")
+    planned = state.plan(plan.run).items
+    for item in plan.items:
+        if item not in state.items or item in planned:
+            raise RuleBroken(f"event {item} is not an item, or is planned already.")
+    if plan.sample and set(plan.items) != set(select_items(state, plan.where or {}, plan.sample)) - planned:
+        raise RuleBroken(f"the plan's items are not those that seed {plan.sample.seed} draws.")
+
+
+def check_judge(state: State, judge: ev.JudgeAssigned) -> None:
+    if judge.rater in state.judges(judge.run):
+        raise RuleBroken(f"the run has the judge {judge.rater} already.")
+    if judge.parser != PARSER:
+        raise RuleBroken(f"this release has no verdict parser {judge.parser}.", "Try a newer release.")
+
+
+def check_metric(state: State, index: int, metric: ev.MetricComputed) -> None:
+    if not 0 < metric.size <= index:
+        raise RuleBroken(f"the metric claims to have seen {metric.size} events.")
+    for run in metric.runs:
+        if run not in state.runs:
+            raise RuleBroken(f"event {run} is not a run.")
+
+
+def check_retraction(context: Context, index: int, retraction: ev.MetricRetracted) -> None:
+    metric = retraction.metric
+    if metric >= index or not isinstance(context.earlier(metric), ev.MetricComputed):
+        raise RuleBroken(f"event {metric} is not a metric.")
+    if metric in context.state.retractions:
+        raise RuleBroken(f"metric {metric} is retracted already.")

@@ -1,0 +1,133 @@
+"""Rules for responses, judgments and labels: each says what its text says."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.benchmark import Score, plain
+from sbl_ledger.domain.replies import Reply
+from sbl_ledger.domain.requests import dialogue_blobs
+from sbl_ledger.domain.rules.calls import reply_of
+from sbl_ledger.domain.rules.context import Context, RuleBroken
+from sbl_ledger.domain.state import Dialogue, seat
+from sbl_ledger.domain.verdicts import PARSER, Reading, Values, VerdictReader, is_failure
+
+
+class Verdicts:
+    """Reads a judge's reply beside the dialogue that it judged."""
+
+    def __init__(self, context: Context) -> None:
+        self._state = context.state
+        self._reader = reader = VerdictReader(context.state.benchmark)
+        self._verdicts_in = lru_cache(maxsize=100_000)(lambda blob: reader.verdicts_in(context.text(blob)))
+
+    def read(
+        self,
+        run: int,
+        item: int,
+        response: int,
+        reply: str | None,
+        cut: bool,
+        claimed: Mapping[str, Score] | None = None,
+    ) -> Reading:
+        turn, answered, _ = self._state.dialogue(run, item).responses[response]
+        if not answered:
+            return Reading("void")
+
+        def judged() -> frozenset[Values]:
+            return frozenset().union(*map(self._verdicts_in, dialogue_blobs(self._state, run, item, turn)))
+
+        return self._reader.read(reply, judged, cut, claimed)
+
+    def read_live(self, run: int, item: int, turn: int, rater: str, reply: Reply) -> Reading:
+        dialogue = self._state.dialogue(run, item)
+        outcome = live_outcome(dialogue, turn, rater, reply)
+        if outcome != "answered":
+            return Reading(outcome)
+        return self.read(run, item, dialogue.answers[turn], reply.text, reply.is_cut)
+
+
+class Awaited(NamedTuple):
+    """A readable judgment, whose label must be the next event."""
+
+    position: int
+    judgment: ev.JudgmentRecorded
+    reading: Reading
+
+
+def live_outcome(dialogue: Dialogue, turn: int, rater: str | None, reply: Reply) -> ev.Outcome:
+    """Where two workers asked the same turn, the first reply counts and the second is kept."""
+    return "surplus" if reply.outcome == "answered" and dialogue.has_result(turn, rater) else reply.outcome
+
+
+def check_response(context: Context, response: ev.ResponseRecorded) -> None:
+    dialogue = context.state.dialogue(response.run, response.item)
+    if reply := reply_of(context, response, None):
+        outcome = live_outcome(dialogue, response.turn, None, reply)
+    elif response.turn in dialogue.answers:
+        key = context.state.items[response.item].key
+        raise RuleBroken(f"turn {response.turn} of item {key} has a response already.")
+    else:
+        outcome = "failed" if is_failure(context.text_of(response)) else "answered"
+    if response.outcome != outcome:
+        raise RuleBroken(f"the response is recorded as {response.outcome}, but its text says otherwise.")
+
+
+def check_judgment(context: Context, verdicts: Verdicts, index: int, judgment: ev.JudgmentRecorded) -> Awaited | None:
+    run, item, rater = judgment.run, judgment.item, judgment.rater
+    dialogue = context.state.dialogue(run, item)
+    response = dialogue.responses.get(judgment.response)
+    if response is None or response.turn != judgment.turn:
+        raise RuleBroken(f"event {judgment.response} is not a response to the judged turn.")
+    if rater not in context.state.judges(run):
+        raise RuleBroken(f"{rater} is not a judge of run {run}.")
+    if reply := reply_of(context, judgment, rater):
+        if not response.answered or judgment.claimed or bool(judgment.cut) != reply.is_cut:
+            raise RuleBroken("the judgment does not agree with its call.")
+        reading = verdicts.read_live(run, item, judgment.turn, rater, reply)
+    elif seat(judgment.response, "R1", rater) in dialogue.labels:
+        raise RuleBroken(f"{rater} has labelled response {judgment.response} already.")
+    else:
+        text = context.text_of(judgment)
+        reading = verdicts.read(run, item, judgment.response, text, bool(judgment.cut), judgment.claimed)
+    if reading.outcome != judgment.outcome:
+        raise RuleBroken(f"the verdict is recorded as {judgment.outcome}, but is {reading.outcome}.")
+    return Awaited(index, judgment, reading) if reading.scores else None
+
+
+def check_label(context: Context, label: ev.LabelRecorded, awaited: Awaited | None) -> None:
+    dialogue = context.state.dialogue(label.run, label.item)
+    turns = [label.turn] if label.turn else sorted(dialogue.answers)
+    if label.responses != [dialogue.answers.get(turn) for turn in turns]:
+        raise RuleBroken("the label does not name the answered responses of what it rates.")
+    for name, score in label.scores.items():
+        criterion = context.state.benchmark.criterion.get(name)
+        if criterion is None or not criterion.allows(score):
+            raise RuleBroken(f"{plain(score)} is not a possible score for {name}.")
+    for response in label.responses:
+        if taken := dialogue.labels.get(seat(response, label.round, label.rater)):
+            raise RuleBroken(f"response {response} has such a label already, in event {taken}.")
+    if label.round == "R1":
+        _check_follows(label, awaited)
+    elif awaited or (label.judgment, label.parser, label.flag) != (None, None, None):
+        raise RuleBroken("only an R1 label is read from a judgment.")
+
+
+def _check_follows(label: ev.LabelRecorded, awaited: Awaited | None) -> None:
+    if awaited is None:
+        raise RuleBroken("the R1 label does not directly follow a readable judgment.")
+    index, judgment, reading = awaited
+    if (label.responses, label.turn, label.rater) != ([judgment.response], judgment.turn, judgment.rater):
+        raise RuleBroken(f"the label is not about the same response and rater as judgment {index}.")
+    if label.scores != reading.scores:
+        raise RuleBroken(
+            f"the label says {_scores(label.scores)}, but the judge's raw reply "
+            f"(event {index}) says {_scores(reading.scores or {})}."
+        )
+    if (label.parser, label.flag, label.source) != (PARSER, reading.flag, judgment.source):
+        raise RuleBroken(f"the label's parser, flag or source does not follow from judgment {index}.")
+
+
+def _scores(scores: Mapping[str, Score]) -> str:
+    return ", ".join(f"{name} {plain(score)}" for name, score in sorted(scores.items()))

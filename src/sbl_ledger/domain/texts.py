@@ -1,0 +1,22 @@
+"""A text as bytes, and the name of the blob that holds them."""
+
+from hashlib import sha256
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def to_text(data: bytes) -> str:
+    try:
+        return data.decode("utf-8", "surrogatepass")
+    except UnicodeDecodeError:
+        return data.decode("utf-8", "replace")
+
+
+def name_of(data: bytes) -> str:
+    return sha256(data).hexdigest()
+
+
+def text_name(text: str) -> str:
+    return name_of(to_bytes(text))
