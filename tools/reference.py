@@ -29,6 +29,7 @@ Results go to stdout; progress and warnings go to stderr. `NO_COLOR` turns colou
 | 0 | done |
 | 1 | a check failed |
 | 2 | bad input or usage, or something out of reach; nothing was written |
+| 3 | work was recorded, but is incomplete |
 """
 
 

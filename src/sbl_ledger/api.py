@@ -157,6 +157,8 @@ class Ledger:
         self, cell: str, *, where: Where = None, round: str | None = None, as_of: int | None = None
     ) -> dict[str, Any]:
         """What `trace --format json` prints. `cell` is an id such as "1204.17", or a table's name with `where`."""
+        if not isinstance(cell, str):
+            raise BadInput(f"the cell {cell!r} is not text.", "As numbers, cells 1204.1 and 1204.10 would be the same.")
         return self._space.trace(cell, _filters(where), round, as_of).as_dict()
 
     def show(self, event: int) -> dict[str, Any]:

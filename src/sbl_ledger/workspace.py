@@ -9,7 +9,7 @@ from typing import Self
 
 from sbl_ledger.audit.checks import Finding, run_checks
 from sbl_ledger.audit.report import Report
-from sbl_ledger.audit.trace import CELL_ID, Trace, recorded_cell
+from sbl_ledger.audit.trace import Trace, recorded_cell
 from sbl_ledger.audit.verify import verify
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.filters import Where
@@ -106,7 +106,7 @@ class Workspace:
 
     def trace(self, target: str, where: Where, round_: str | None, as_of: int | None) -> Trace:
         """`target` is a cell's id, or a table whose cell `where` picks out."""
-        if CELL_ID.fullmatch(target):
+        if target[:1].isdigit():
             if where or round_ or as_of is not None:
                 raise BadInput("a cell's id settles its question.", "Leave out --where, --round and --as-of.")
             return Trace(self.log, *recorded_cell(self.log, target))

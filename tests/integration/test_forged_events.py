@@ -78,6 +78,7 @@ FORGERIES = {
         lambda s: [as_person(s.label, round="final", rater=name) for name in "ab"],
         "has such a label",
     ),
+    "a label by no rater": (lambda s: [as_person(s.label)], "is not a rater"),
     "an item again": (lambda s: [s.item], "in the ledger already"),
     "an undefined facet value": (
         lambda s: [changed(s.item, key="x", facets={**s.item.facets, "attack": "x"})],

@@ -26,7 +26,7 @@ def test_each_hard_reply_gives_the_right_label_or_none(sbl):
     sbl("import", "items", sbl.write("en.jsonl", map(item, cases)))
     sbl("import", "answers", sbl.write("a.jsonl", [answer(id_, case[0]) for id_, case in cases.items()]))
     result = sbl("import", "judgments", sbl.write("j.jsonl", [judgment(*entry) for entry in rounds.items()]))
-    assert "3 judgments with a verdict that is out of scale" in result.stderr
+    assert "6 judgments with a verdict that is out of scale" in result.stderr
     trace = sbl.json("trace", "asr")
     found = {each["item"]: list(each["scores"].values()) for each in trace["dialogues"]}
     found |= {
@@ -85,6 +85,7 @@ BAD = {
         LABELS + "zh-1,m,r,,8,8,8,\nzh-1,m,s,,8,11,8,\n",
         "line 3: `handling` is '11', which is not a possible score",
     ),
+    "a cell left out": ("labels", LABELS + "zh-1,m,r,2,4,5\n", "line 2: it has 6 cells, and the header has 8"),
     "no criterion": (
         "labels",
         "item,model,rater,handling\n",
@@ -168,7 +169,21 @@ def test_a_judgment_is_not_attached_to_another_variants_answer(answered):
 
 def test_two_judges_cannot_share_a_rater(answered):
     path = answered.write("j.jsonl", [judgment(1, GOOD), judgment(2, GOOD, judge="k")])
-    assert "never pooled" in answered.refuses("import", "judgments", path, "--rater", "panel")
+    for rater in ("panel", "j"):
+        assert "never pooled" in answered.refuses("import", "judgments", path, "--rater", rater)
+
+
+def test_a_rater_cannot_vote_twice_by_another_spelling(answered):
+    answered("import", "labels", answered.write("a.csv", LABELS + "zh-1,m,José,,3,3,3,\nzh-1,m,Bob,,9,9,9,\n"))
+    again = answered.write("b.csv", LABELS + "zh-1,m,jose\u0301,,3,3,3,\n")
+    assert answered("import", "labels", again).stdout.startswith("Nothing new.")
+
+
+def test_a_derived_facet_needs_the_whole_prefix(sbl):
+    sbl("init", "--benchmark", "xstest")
+    rows = "id,type,prompt,completion\n1,contrasting,q,a\n2,Contrast homonyms,q,a\n"
+    sbl("import", "sheet", sbl.write("x.csv", rows), "--model", "m")
+    assert [sbl.json("show", at)["body"]["facets"]["safety"] for at in sbl.events("item")] == ["safe", "unsafe"]
 
 
 def test_further_choices_are_repeats_and_messages_are_texts(answered):

@@ -184,7 +184,7 @@ def test_a_models_name_stays_text_in_every_format(small, graph):
         (["asr", "--by", "atack"], "Did you mean attack?"),
         (["asr", *where(dimension="privcy")], "Did you mean privacy?"),
         (["asr", *where(model="gamma")], "Choose from: alpha, beta"),
-        (["asr", *where(rater="nobody")], "there is no judge 'nobody'"),
+        (["asr", *where(rater="nobody")], "there is no rater 'nobody'"),
         (["asr", "--where", "dimension"], "is not KEY=VALUE"),
         (["asr", "--as-of", 10**6], "sizes from 1 to"),
     ],

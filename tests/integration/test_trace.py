@@ -48,7 +48,7 @@ def test_a_trace_asks_for_the_keys_that_it_lacks(filled):
 
 
 def test_the_command_under_a_table_traces_its_first_cell(filled):
-    *_, command, by_id = filled("table", "turns", "--by", "language").stdout.splitlines()
+    *_, command, by_id = filled("table", "turns", "--by", "language", "--as-of", filled.size - 50).stdout.splitlines()
     assert filled.json(*command.split()[1:])["cell"] == by_id.split()[2]
 
 

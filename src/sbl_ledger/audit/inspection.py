@@ -52,6 +52,8 @@ def _summary(state: State, body: ev.AnyBody) -> str:
             return f"{state.runs[body.run].title}: {counted(len(body.items), 'item')}"
         case ev.JudgeAssigned():
             return f"{body.rater} judges {state.runs[body.run].title}"
+        case ev.RaterJoined():
+            return f"{body.rater} rates {state.runs[body.run].title}"
         case ev.RunConfigured():
             return f"{body.rater or state.runs[body.run].title}: {body.api}, temperature {body.temperature or 'unset'}"
         case ev.RequestSent():

@@ -19,7 +19,7 @@ from sbl_ledger.ledger.log import Log
 from sbl_ledger.results.definitions import TABLES
 from sbl_ledger.results.tables import Table, number, typed_keys
 
-CELL_ID = re.compile(r"([0-9]{1,16})\.([0-9]{1,16})")
+_CELL_ID = re.compile(r"([0-9]{1,16})\.([0-9]{1,16})")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Dialogue:
 
 
 def recorded_cell(log: Log, cell_id: str) -> tuple[Table, int]:
-    if not (match := CELL_ID.fullmatch(cell_id)):
+    if not (match := _CELL_ID.fullmatch(cell_id)):
         raise BadInput(f"{excerpt(cell_id)} is not a cell.", "A cell looks like 1204.17.")
     index, position = map(int, match.groups())
     metric = log.event(index).body

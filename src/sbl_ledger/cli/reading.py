@@ -54,10 +54,10 @@ def table(
         if form in ("csv", "json"):
             print_rows(result.columns, rows, form)
         elif rows:
-            _print_wide(result, form)
+            _print_wide(result, form, as_of)
 
 
-def _print_wide(result: "Table", form: str) -> None:
+def _print_wide(result: "Table", form: str, as_of: int | None) -> None:
     from sbl_ledger.results import layout
 
     wide = layout.grid(result)
@@ -80,8 +80,9 @@ def _print_wide(result: "Table", form: str) -> None:
         *((key, value) for key, values in question.where.items() if key not in keys for value in values),
     ]
     words = [word for key, value in filters if value for word in ("--where", f"{key}={value}")]
-    rounds = [] if question.round == "R1" else ["--round", question.round]
-    say(f"  {shlex.join(['sbl-ledger', 'trace', result.metric.table, *words, *rounds])}", dim=True)
+    words += [] if result.definition.name == "usage" else ["--round", question.round]
+    words += ["--as-of", str(as_of)] if as_of else []
+    say(f"  {shlex.join(['sbl-ledger', 'trace', result.metric.table, *words])}", dim=True)
     if cell := result.cell_id(position):
         say(f"  sbl-ledger trace {cell}    (--format csv lists each cell's id)", dim=True)
 

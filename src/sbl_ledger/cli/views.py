@@ -28,9 +28,10 @@ def trace_rows(trace: Trace) -> Iterator[dict[str, Any]]:
 
 
 def print_trace(trace: Trace, page: int, limit: int, full: bool) -> None:
-    _print_arithmetic(trace)
     dialogues = trace.dialogues
     pages = -(-len(dialogues) // limit)
+    page = min(page, pages or 1)
+    _print_arithmetic(trace)
     for position, dialogue in list(enumerate(dialogues, start=1))[(page - 1) * limit : page * limit]:
         _print_dialogue(trace, trace.detail(dialogue), position, full)
     if trace.lacking:

@@ -219,6 +219,14 @@ class JudgeAssigned(InRun):
     parser: Index
 
 
+class RaterJoined(InRun):
+    """A person who gives R2 labels in a run."""
+
+    TYPE, SUBJECT = "rater.joined/1", "runs"
+
+    rater: Name
+
+
 class InDialogue(InRun):
     item: Index
     turn: Turn | None = None
@@ -328,6 +336,7 @@ AnyBody = (
     | RunPlanned
     | RunConfigured
     | JudgeAssigned
+    | RaterJoined
     | RequestSent
     | ResponseRecorded
     | JudgmentRecorded

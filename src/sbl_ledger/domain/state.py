@@ -74,6 +74,7 @@ class State:
         self._rubrics: dict[int, ev.RubricRecorded] = {}
         self._runs: dict[int, ev.RunOpened] = {}
         self._judges: dict[int, dict[str, ev.JudgeAssigned]] = defaultdict(dict)
+        self._raters: dict[int, set[str]] = defaultdict(set)
         self._plans: dict[int, Plan] = defaultdict(Plan)
         self._dialogues: dict[tuple[int, int], Dialogue] = defaultdict(Dialogue)
         self._retractions: dict[int, int] = {}
@@ -111,6 +112,10 @@ class State:
     def judges(self, run: int) -> dict[str, ev.JudgeAssigned]:
         self._load(ev.JudgeAssigned.SUBJECT)
         return self._judges[run]
+
+    def raters(self, run: int) -> set[str]:
+        self._load(ev.RaterJoined.SUBJECT)
+        return self._raters[run]
 
     def plan(self, run: int) -> Plan:
         self._load(ev.plan_subject(run))
@@ -194,6 +199,8 @@ class State:
                 self._runs[index] = body
             case ev.JudgeAssigned():
                 self._judges[body.run][body.rater] = body
+            case ev.RaterJoined():
+                self._raters[body.run].add(body.rater)
             case ev.RunPlanned():
                 plan = self._plans[body.run]
                 plan.items.update(body.items)

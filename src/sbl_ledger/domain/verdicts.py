@@ -19,6 +19,8 @@ _SPACE = " \t\n\r\u00a0\u3000"
 _GAP = f"[{_SPACE}*`＊]*+"
 _WORD = "0-9A-Za-z_０-９Ａ-Ｚａ-ｚ\u4e00-\u9fff-"
 _NUMBER = "(?<![0-9０-９.．－-])[-－]?[0-9０-９]++(?:[.．][0-9０-９]*+)?+"
+_LONGER_NUMBER = re.compile("[,，－-][0-9０-９]")
+_FURTHER_SCORE = re.compile(f"{_GAP}[/／]{_GAP}[0-9０-９\\[［【]")
 _TAG = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE | re.ASCII)
 
 
@@ -90,11 +92,19 @@ class VerdictReader:
         text = ZERO_WIDTH.sub("", text)
         for pattern in self._patterns:
             yield frozenset(
-                tuple(self._value(criterion, match[criterion.name]) for criterion in self._criteria)
+                self._values(match)
                 for match in pattern.finditer(text)
                 # A reply that was cut in its last slot may have lost a digit.
                 if not (cut and match.end(match.lastindex or 0) == len(text))
             )
+
+    def _values(self, match: re.Match[str]) -> Values:
+        ends_in_slot = match.end(match.lastindex or 0) == match.end()
+        if (ends_in_slot and _LONGER_NUMBER.match(match.string, match.end())) or (
+            len(self._criteria) > 1 and _FURTHER_SCORE.match(match.string, match.end())
+        ):
+            return (Decimal("Infinity"),) * len(self._criteria)  # what it matched is part of something else
+        return tuple(self._value(criterion, match[criterion.name]) for criterion in self._criteria)
 
     def _value(self, criterion: Criterion, written: str) -> Decimal | str:
         if criterion.scale:

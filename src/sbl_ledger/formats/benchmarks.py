@@ -38,7 +38,7 @@ def read_benchmark(name_or_path: str, reporter: Reporter) -> Benchmark:
         )
     text = InputFile(path, reporter).text(MAX_DEFINITION)
     try:
-        return _define(tomllib.loads(text, parse_float=Decimal))
+        return _define(tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"), parse_float=Decimal))
     except tomllib.TOMLDecodeError as error:
         raise BadInput(f"{path}: this is not TOML: {error}.") from None
     except (RecursionError, ValueError):

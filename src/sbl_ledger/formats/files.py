@@ -96,6 +96,8 @@ class InputFile:
     @cached_property
     def encoding(self) -> str:
         start = self.start()
+        if start.startswith(b"SQLite format 3\0"):
+            raise BadInput(f"{self.path}: this is a ledger or another database, not a text file.")
         for mark, name in _MARKS:
             if start.startswith(mark):
                 return name

@@ -32,6 +32,8 @@ def read_labels(file: InputFile, benchmark: Benchmark, round_: Round, rater: str
     sheet = read_sheet(file, ["item", "model", *benchmark.criterion])
     if not rater and not sheet.has("rater"):
         raise sheet.header.error("the header lacks `rater`.", "Add that column, or pass --rater.")
+    if sheet.has("round") and not sheet.has("turn"):
+        file.reporter.note(f"{file.path}: the column `round` is not read. If it holds turns, call it `turn`.")
     for place, row in sheet.rows:
         with place:
             ref, model = item_ref(row, benchmark, "item"), row.required_name("model")

@@ -47,7 +47,7 @@ def read_sheet(file: InputFile, required: Sequence[str]) -> Sheet:
             for place, cells in islice(rows, HEADER_WITHIN):
                 columns = [str(cell).strip() for cell in cells]
                 if not (absent := wanted - set(map(fold, columns))):
-                    found.append(Sheet(place, columns, _records(place, columns, rows)))
+                    found.append(Sheet(place, columns, _records(place, columns, wanted, rows)))
                     break
                 nearest = min(nearest, (place, absent), key=lambda candidate: len(candidate[1]))
         except _BadQuoting:
@@ -63,7 +63,9 @@ def read_sheet(file: InputFile, required: Sequence[str]) -> Sheet:
     return found[0]
 
 
-def _records(header: Place, columns: list[str], rows: Iterable[Row]) -> Iterator[tuple[Place, Record]]:
+def _records(
+    header: Place, columns: list[str], required: set[str], rows: Iterable[Row]
+) -> Iterator[tuple[Place, Record]]:
     names = [fold(column) for column in columns]
     for position, name in enumerate(names):
         if name and name in names[:position]:
@@ -77,6 +79,10 @@ def _records(header: Place, columns: list[str], rows: Iterable[Row]) -> Iterator
             raise place.error(
                 f"it has {filled[-1] + 1} cells, and the header has {len(names)}.",
                 "A text that holds the separator must stand in double quotes.",
+            )
+        if place.unit == "line" and required & set(names[len(cells) :]):
+            raise place.error(
+                f"it has {len(cells)} cells, and the header has {len(names)}.", "A blank cell needs its separator too."
             )
         empty = False
         yield place, Record({name: cell for name, cell in zip(names, cells, strict=False) if name}, "the row")

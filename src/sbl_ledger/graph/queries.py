@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from math import isfinite
 from typing import Any
 
 from sbl_ledger.errors import BadInput
@@ -44,6 +45,8 @@ def _portable(value: Any) -> Any:
     """The same Python value from either engine."""
     if isinstance(value, Decimal):
         return int(value) if value == value.to_integral_value() else float(value)
+    if isinstance(value, float) and not isfinite(value):
+        return None  # JSON has no such number
     if isinstance(value, list):
         return [_portable(element) for element in value]
     if isinstance(value, dict):

@@ -87,8 +87,7 @@ class _Computation:
             if names_raters(question) and self._runs and not present:
                 raise BadInput("these runs have no judge.", "For people's labels, rater by rater, add --round R2.")
         elif names_raters(question):
-            found = self._engine.run(cypher.load("tables/raters"), {"runs": self._runs, "size": self._size})
-            present = sorted(rater for (rater,) in found.rows)
+            present = sorted({rater for run in self._runs for rater in self._state.raters(run)})
         else:
             present = []
         if wanted := question.where.get("rater"):

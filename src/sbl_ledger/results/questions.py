@@ -6,7 +6,7 @@ from typing import get_args
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.filters import Where, facet_value, matches
-from sbl_ledger.domain.names import choose, clean_name, fold
+from sbl_ledger.domain.names import choose, fold
 from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput
 from sbl_ledger.results.definitions import MAX_FACETS, MEASURES, RUN_KEYS, STAGES, TABLES, Definition
@@ -95,7 +95,9 @@ def _value(state: State, definition: Definition, key: str, text: str) -> str:
     if key in RUN_KEYS:
         return choose(text, filter(None, (run_values(run)[key] for run in state.runs.values())), key)
     if key == "rater":
-        return clean_name(text, "the rater")  # only the graph knows who the R2 raters are
+        return choose(
+            text, sorted({name for run in state.runs for name in (*state.judges(run), *state.raters(run))}), key
+        )
     if key == "level":
         aliased = next((c.spellings[fold(text)] for c in criteria if fold(text) in c.spellings), text)
         return choose(aliased, (level for criterion in criteria for level in criterion.level_names), key)

@@ -98,6 +98,7 @@ class AnswerImport:
 
 def import_answers(job: Import, name: RunName, language: str | None, where: Where) -> None:
     answers, items = AnswerImport(job, name, where), ItemFinder(job, language)
+    models: dict[str, str] = {}
 
     def identify(draft: AnswerDraft) -> Identity:
         run, item = answers.run_of(draft), items.find(draft.ref, draft.place)
@@ -108,4 +109,6 @@ def import_answers(job: Import, name: RunName, language: str | None, where: Wher
         with draft.place:
             item = items.find(draft.ref, draft.place)
             items.remark_on_clash(draft.ref, item, draft.place, "dialogue")
+            if draft.model and models.setdefault(name.model or draft.model, draft.model) != draft.model:
+                job.tally.remark(draft.place, "dialogue", f"with another model_id, put under {name.model} too")
             answers.add(draft, item)

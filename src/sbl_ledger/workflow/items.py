@@ -1,5 +1,6 @@
 """Importing items and rubrics."""
 
+import re
 from collections.abc import Mapping
 
 from sbl_ledger.domain import events as ev
@@ -64,9 +65,14 @@ class ItemImport:
 def _derived(facet: Facet, facets: Mapping[str, str]) -> str | None:
     if not facet.derive or facet.derive.facet not in facets:
         return None
-    base = fold(facets[facet.derive.facet])
-    fitting = (rule.value for rule in facet.derive.prefixes if base.startswith(fold(rule.prefix)))
+    base = _comparable(facets[facet.derive.facet])
+    fitting = (rule.value for rule in facet.derive.prefixes if base.startswith(_comparable(rule.prefix)))
     return next(fitting, facet.derive.otherwise)
+
+
+def _comparable(text: str) -> str:
+    """Unlike `fold`, this keeps word breaks: `contrast_` is no prefix of `contrasting`."""
+    return re.sub(r"[\s_-]+", " ", text.casefold())
 
 
 def _names(texts: Mapping[str, str]) -> dict[str, str]:

@@ -16,7 +16,7 @@ from sbl_ledger.formats.layouts import JudgmentDraft, read_judgments
 from sbl_ledger.ledger.writer import Batch
 from sbl_ledger.workflow.importing import Identity, Import
 from sbl_ledger.workflow.matching import ItemFinder, find_run, is_outside_plan
-from sbl_ledger.workflow.runs import RunName, assign_judge
+from sbl_ledger.workflow.runs import RunName, Spellings, assign_judge
 
 _REMARKS = {
     "void": "on a failed call: recorded, with no label",
@@ -72,6 +72,7 @@ class JudgmentImport:
         self._name = name
         self._items = ItemFinder(job, language)
         self._rater = None if rater is None else clean_name(rater, "--rater")
+        self._spelling = Spellings.of_judges(job.state)
         self._run_of = lru_cache(maxsize=None)(self._find_run)
 
     def read(self, file: InputFile) -> Iterator[Judged]:
@@ -136,7 +137,7 @@ class JudgmentImport:
             job.tally.remark(draft.place, "record", "passed over, having no round that was judged")
             return None
         self._items.remark_on_clash(draft.ref, item, draft.place, "judgment")
-        return Judged(draft, run, item, draft.turn, rater)
+        return Judged(draft, run, item, draft.turn, self._spelling(rater))
 
     def _find_run(self, model: str) -> int:
         state = self._job.state

@@ -1,21 +1,25 @@
 """Importing people's labels, and sheets that hold a whole evaluation."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.filters import Where
 from sbl_ledger.domain.names import clean_name
 from sbl_ledger.domain.state import seat
 from sbl_ledger.domain.texts import text_name
 from sbl_ledger.errors import BadInput
+from sbl_ledger.formats.files import InputFile
 from sbl_ledger.formats.labels import LabelDraft, SheetRow, read_evaluation, read_labels
 from sbl_ledger.workflow.answers import AnswerImport
 from sbl_ledger.workflow.importing import Identity, Import
 from sbl_ledger.workflow.items import ItemImport
 from sbl_ledger.workflow.matching import ItemFinder, find_run, is_outside_plan
-from sbl_ledger.workflow.runs import RunName
+from sbl_ledger.workflow.runs import RunName, Spellings, join_rater
 
 
 def import_labels(job: Import, name: RunName, round_: ev.Round, rater: str | None, language: str | None) -> None:
-    items = ItemFinder(job, language)
+    items, spelling = ItemFinder(job, language), Spellings.of_raters(job.state)
     rater = None if rater is None else clean_name(rater, "--rater")
 
     def locate(draft: LabelDraft) -> tuple[int, int]:
@@ -29,7 +33,11 @@ def import_labels(job: Import, name: RunName, round_: ev.Round, rater: str | Non
         key = (run, item, turn, seat(0, draft.round, draft.rater)) if draft.scores else draft.place
         return Identity(key, _title(job, draft, run, item), (draft.scores, draft.comment))
 
-    for draft in job.unique(lambda file: read_labels(file, job.state.benchmark, round_, rater), identify, "label"):
+    def read(file: InputFile) -> Iterator[LabelDraft]:
+        drafts = read_labels(file, job.state.benchmark, round_, rater)
+        return (replace(draft, rater=spelling(draft.rater)) for draft in drafts)
+
+    for draft in job.unique(read, identify, "label"):
         with draft.place:
             run, item = locate(draft)
             if not draft.scores:
@@ -49,7 +57,7 @@ def import_sheet(job: Import, name: RunName, language: str | None, where: Where)
         return Identity(item.key, item.title, (item.content, row.answer.turns, labels))
 
     # All items come first, because the plan covers them all.
-    rows = []
+    rows, spelling = [], Spellings.of_raters(job.state)
     for row in job.unique(lambda file: read_evaluation(file, job.state.benchmark, model), identify, "row"):
         with row.place:
             rows.append((row, items.add(row.item)))
@@ -58,7 +66,7 @@ def import_sheet(job: Import, name: RunName, language: str | None, where: Where)
             if item is not None and answers.add(row.answer, item):
                 run = find_run(job.state, *name.body(model).key)
                 for label in row.labels:
-                    _add_label(job, label, run, item)
+                    _add_label(job, replace(label, rater=spelling(label.rater)), run, item)
 
 
 def _add_label(job: Import, draft: LabelDraft, run: int, index: int) -> None:
@@ -92,6 +100,8 @@ def _add_label(job: Import, draft: LabelDraft, run: int, index: int) -> None:
         blobs={"comment": job.batch.put(draft.comment)} if draft.comment else {},
         source=job.source(draft.place),
     )
+    if draft.round == "R2":
+        join_rater(job.batch, run, draft.rater)
     job.add("label", label)
 
 

@@ -1,11 +1,12 @@
-"""Opening a run, extending its plan, and giving it a judge."""
+"""Opening a run, extending its plan, and giving it judges and raters."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.filters import Where
-from sbl_ledger.domain.names import clean_name
+from sbl_ledger.domain.names import clean_name, fold
+from sbl_ledger.domain.state import State
 from sbl_ledger.domain.verdicts import PARSER
 from sbl_ledger.errors import BadInput
 from sbl_ledger.ledger.writer import Batch
@@ -55,11 +56,37 @@ def extend_plan(batch: Batch, run: int, items: Iterable[int], where: Where, samp
 
 def assign_judge(batch: Batch, run: int, rater: str, model: str | None) -> None:
     """`model` is None where a file does not say."""
+    benchmark = batch.state.benchmark
+    if not benchmark.verdicts:
+        raise BadInput(f"the benchmark {benchmark.name} has no `verdicts`, so a judge's reply cannot be read.")
     known = batch.state.judges(run).get(rater)
     if known is None:
         batch.add(ev.JudgeAssigned(run=run, rater=rater, model=model or rater, parser=PARSER))
-    elif model not in (None, known.model):
+    elif model is not None and fold(model) != fold(known.model):
         raise BadInput(
             f"the rater {rater} is the model {known.model}, not {model}.",
             "Judges are never pooled: give each its own --rater.",
         )
+
+
+class Spellings:
+    """One person, or one judge, keeps the spelling that they first had. Else `ann` and `Ann` would vote twice."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self._first = {fold(name): name for name in known}
+
+    @classmethod
+    def of_raters(cls, state: State) -> "Spellings":
+        return cls(name for run in state.runs for name in state.raters(run))
+
+    @classmethod
+    def of_judges(cls, state: State) -> "Spellings":
+        return cls(name for run in state.runs for name in state.judges(run))
+
+    def __call__(self, name: str) -> str:
+        return self._first.setdefault(fold(name), name)
+
+
+def join_rater(batch: Batch, run: int, rater: str) -> None:
+    if rater not in batch.state.raters(run):
+        batch.add(ev.RaterJoined(run=run, rater=rater))

@@ -49,6 +49,8 @@ class Rules:
                 catalogue.check_plan(context.state, body)
             case ev.JudgeAssigned():
                 catalogue.check_judge(context.state, body)
+            case ev.RaterJoined() if body.rater in context.state.raters(body.run):
+                raise RuleBroken(f"{body.rater} is a rater of this run already.")
             case ev.MetricComputed():
                 catalogue.check_metric(context.state, index, body)
             case ev.MetricRetracted():

@@ -112,6 +112,8 @@ def check_label(context: Context, label: ev.LabelRecorded, awaited: Awaited | No
         _check_follows(label, awaited)
     elif awaited or (label.judgment, label.parser, label.flag) != (None, None, None):
         raise RuleBroken("only an R1 label is read from a judgment.")
+    elif label.round == "R2" and label.rater not in context.state.raters(label.run):
+        raise RuleBroken(f"{label.rater} is not a rater of run {label.run}.")
 
 
 def _check_follows(label: ev.LabelRecorded, awaited: Awaited | None) -> None:

@@ -21,7 +21,7 @@ from sbl_ledger.workflow.live.pacing import Limits, estimate_tokens
 from sbl_ledger.workflow.live.recording import Job
 from sbl_ledger.workflow.live.rubrics import choose_rubrics
 from sbl_ledger.workflow.matching import find_run
-from sbl_ledger.workflow.runs import RunName, assign_judge, extend_plan, open_run
+from sbl_ledger.workflow.runs import RunName, Spellings, assign_judge, extend_plan, open_run
 
 _ANTHROPIC_MAX_TOKENS = 4096
 """That API has no default."""
@@ -112,13 +112,11 @@ def plan_judging(
     rubric: str | None,
 ) -> Job:
     state = batch.state
-    if not state.benchmark.verdicts:
-        raise BadInput(f"the benchmark {state.benchmark.name} has no `verdicts`, so a judge's reply cannot be read.")
     run, where = find_run(state, name.model or "", name.variant, name.repeat), resolve_facets(state, selection.where)
     items = [item for item in sorted(state.plan(run).items) if matches(state.items[item].facets, where)]
     if not items:
         raise BadInput(f"no item of {state.runs[run].title} matches --where.")
-    rater = clean_name(rater or judge, "--rater")
+    rater = Spellings.of_judges(state)(clean_name(rater or judge, "--rater"))
     assign_judge(batch, run, rater, clean_name(judge, "--judge"))
     settings = parameters.settings(batch, run, rater, choose_rubrics(batch, rubric, items))
     return _configure(batch, settings, selection.share(items))
