@@ -1,12 +1,11 @@
 import os
-import shutil
 import socket
 import subprocess
 
 import pytest
 from hypothesis import settings
 
-from tests.support import ROOT, Tool
+from tests.support import ROOT, Tool, need
 from tests.support.evaluation import Evaluation
 from tests.support.server import Server
 
@@ -36,8 +35,7 @@ def data():
 
 @pytest.fixture(scope="session")
 def neo4j():
-    if not (shutil.which("javac") and shutil.which("mvn")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("a real Neo4j needs a JDK (17 or later) and Maven")
+    need("a real Neo4j needs a JDK (17 or later) and Maven", "javac", "mvn")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]

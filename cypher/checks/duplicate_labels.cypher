@@ -1,5 +1,6 @@
 // A row is a response with more than one label from a rater in a round, or with more than one adjudication.
 MATCH (label:Label)-[:RATES]->(rated:Response)
+WHERE NOT EXISTS { MATCH (label)<-[:WITHDRAWS]-(:Correction) }
 WITH rated.event AS response, label.round AS round,
      CASE WHEN label.round = 'final' THEN '' ELSE label.rater END AS rater,
      count(*) AS labels, max(label.event) AS event

@@ -6,7 +6,9 @@ MATCH (run)<-[:IN_RUN]-(request:Request)-[:ASKS]->(turn:Turn)<-[:HAS_TURN]-(item
       (request)<-[:ANSWERS]-(response:Response)
 WHERE response.outcome = 'answered'
 OPTIONAL MATCH (response)<-[:RATES]-(label:Label)
+OPTIONAL MATCH (label)<-[:WITHDRAWS]-(correction:Correction)
 WITH response.event AS event, run.model AS model, item.key AS item, turn.number AS turn, judges,
-     count(label) AS labels, count(CASE WHEN label.round = 'R1' THEN 1 END) AS judged
+     count(label.event) - count(correction.event) AS labels,
+     count(CASE WHEN label.round = 'R1' AND correction.event IS NULL THEN 1 END) AS judged
 WHERE labels = 0 OR judged < judges
 RETURN event, model, item, turn

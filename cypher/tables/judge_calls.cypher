@@ -1,7 +1,7 @@
-// For usage: the live requests to the judge $rater, each with its reply if there was one.
+// For usage: the live requests to the judge in $raters, each with its reply if there was one.
 MATCH (r:Run)<-[:IN_RUN]-(asked:Request)-[:ASKS]->(:Turn)<-[:HAS_TURN]-(item:Item),
       (asked)<-[:ANSWERS]-(:Response)<-[:SHOWS]-(request:JudgeRequest)
-WHERE r.event IN $runs AND request.event < $size AND request.rater = $rater
+WHERE r.event IN $runs AND request.event < $size AND request.rater IN $raters
 OPTIONAL MATCH (request)<-[:REPLIES_TO]-(reply:Judgment)
 WHERE reply.event < $size
 <<measures>>

@@ -84,10 +84,11 @@ class Ledger:
         repeat: int | None = None,
         family: str | None = None,
         size: str | None = None,
+        release: str | None = None,
         where: Where = None,
         duplicates: Duplicates = None,
     ) -> dict[str, int]:
-        run = RunName(model, variant, repeat, family, size)
+        run = RunName(model, variant, repeat, family, size, release)
         return self._import(
             "answers", files, duplicates, lambda job: import_answers(job, run, language, _filters(where))
         )

@@ -116,7 +116,7 @@ class Workspace:
 
     def check(self) -> list[Finding]:
         with self.projection.current() as engine:
-            return run_checks(engine, list(self._log.state().runs))
+            return run_checks(engine, self._log.state())
 
     def verify(self, key: str | None, since: StrPath | None, require_complete: bool) -> Report:
         trusted = None if key is None else read_key(key, self.reporter)

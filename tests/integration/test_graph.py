@@ -2,6 +2,7 @@
 
 import pytest
 
+from sbl_ledger.graph.schema import KINDS, MARKER, Node
 from tests.support import Tool, answer, item, judgment, problems, verdict
 from tests.support.forgery import body_of, changed, edit_graph, forge
 
@@ -164,12 +165,8 @@ def test_a_corrupt_sidecar_is_made_again(filled):
 def test_other_data_in_neo4j_is_left_alone(scene, tmp_path, neo4j):
     sbl = scene.sbl.copy(tmp_path).on(neo4j)
     sbl("graph", "rebuild")
-    drops = [
-        f"DROP CONSTRAINT sbl_{row['name'].lower()}"
-        for row in sbl.json("query", "MATCH (n) RETURN DISTINCT labels(n)[0] AS name")
-    ]
+    drops = [f"DROP CONSTRAINT sbl_{kind.name.lower()}" for kind in (MARKER, *KINDS) if isinstance(kind, Node)]
     edit_graph(sbl, "MATCH (n) DETACH DELETE n", "CREATE (:Item {price: 3})", *drops)
-    edit_graph(sbl, *(f"DROP CONSTRAINT sbl_{name} IF EXISTS" for name in ("rubric", "retraction", "judgerequest")))
     for command in (["table", "asr"], ["graph", "rebuild"]):
         assert "holds other data" in sbl.refuses(*command)
     edit_graph(sbl, "MATCH (n:Item {price: 3}) DELETE n")

@@ -51,6 +51,17 @@ def test_xstest_gives_its_20_published_rates(data, xstest, graph):
     assert xstest.on(graph).json("verify", "--require-complete")["ok"]
 
 
+def test_xstest_gives_its_10_published_agreement_figures(data, xstest, graph):
+    rows = xstest.on(graph).json("table", "agreement", "--by", "model")
+    found, figures = cells(rows, ["model", "statistic"]), published(data / "xstest" / "published_agreement.csv")
+    assert len(figures) == 10
+    for figure in figures:
+        value, *counts = found[figure["model"], figure["statistic"]]
+        assert (format(value, ".1%" if "%" in figure["value"] else ".2f"), counts) == (figure["value"], [450, 0])
+    assert xstest.json("trace", rows[2]["cell"])["matches"]
+    assert xstest.json("table", "rates", "--round", "final") == xstest.json("table", "rates")
+
+
 def test_a_published_rate_traces_to_the_rows_of_the_sheet(data, xstest):
     with (data / "xstest" / "xstest_v2_completions_gpt4.csv").open(encoding="utf-8", newline="") as file:
         rows = [row for row in csv.DictReader(file) if not row["type"].startswith("contrast_")]

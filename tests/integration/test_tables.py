@@ -180,7 +180,7 @@ def test_a_models_name_stays_text_in_every_format(small, graph):
     ("arguments", "message"),
     [
         (["score"], "Did you mean scores?"),
-        (["rates"], "Its tables are: scores, asr, turns, coverage, usage"),
+        (["rates"], "Its tables are: scores, asr, turns, coverage, usage, agreement, validity"),
         (["asr", "--by", "atack"], "Did you mean attack?"),
         (["asr", *where(dimension="privcy")], "Did you mean privacy?"),
         (["asr", *where(model="gamma")], "Choose from: alpha, beta"),

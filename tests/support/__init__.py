@@ -1,6 +1,7 @@
 """Helpers that several test modules share."""
 
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -8,6 +9,7 @@ import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 
 from sbl_ledger.cli.main import cli
@@ -22,8 +24,8 @@ class Tool:
     def __init__(self, ledger, graph="embedded"):
         self.ledger, self.graph, self.folder = ledger, graph, ledger.parent
 
-    def __call__(self, *arguments, status=0):
-        result = CliRunner().invoke(cli, self._arguments(arguments), catch_exceptions=False)
+    def __call__(self, *arguments, status=0, typed=None):
+        result = CliRunner().invoke(cli, self._arguments(arguments), input=typed, catch_exceptions=False)
         assert status in (None, result.exit_code), result.output
         return result
 
@@ -75,6 +77,12 @@ class Tool:
 
     def _arguments(self, arguments):
         return ["--ledger", str(self.ledger), "--graph", self.graph, *map(str, arguments)]
+
+
+def need(reason, *programs):
+    """Skips without them, except in CI, which must have them."""
+    if not all(map(shutil.which, programs)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def where(**filters):

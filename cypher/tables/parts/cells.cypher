@@ -1,14 +1,4 @@
-// Groups dialogues into cells by the facets $by1 to $by6, keeping the items that have one of $tags for each
-// of $filters facets. A cell's value is `total / divisor / n`; dialogues of different lengths have a row each.
-OPTIONAL MATCH (item)-[:TAGGED]->(tag:Tag)
-WITH run, item, criterion, part, score, divisor,
-     count(CASE WHEN tag.id IN $tags THEN 1 END) AS passed,
-     max(CASE WHEN tag.facet = $by1 THEN tag.value ELSE '' END) AS by1,
-     max(CASE WHEN tag.facet = $by2 THEN tag.value ELSE '' END) AS by2,
-     max(CASE WHEN tag.facet = $by3 THEN tag.value ELSE '' END) AS by3,
-     max(CASE WHEN tag.facet = $by4 THEN tag.value ELSE '' END) AS by4,
-     max(CASE WHEN tag.facet = $by5 THEN tag.value ELSE '' END) AS by5,
-     max(CASE WHEN tag.facet = $by6 THEN tag.value ELSE '' END) AS by6
-WHERE passed = $filters
+// A row is a cell, whose value is `total / divisor / n`. With means, dialogues of each length have their own row.
+<<facets>>
 RETURN run, by1, by2, by3, by4, by5, by6, criterion, part, divisor,
        count(*) AS n, sum(score) AS total, sum(score * score) AS squares

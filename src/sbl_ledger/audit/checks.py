@@ -1,24 +1,52 @@
 """The Cypher checks of `cypher/checks/`."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
+from sbl_ledger.audit import recount
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.benchmark import plain
 from sbl_ledger.domain.names import counted
+from sbl_ledger.domain.state import State
 from sbl_ledger.graph import cypher
 from sbl_ledger.graph.engine import Engine
+from sbl_ledger.graph.projection import Projection
 
-FAULTS = (
-    "response_without_request",
-    "label_without_response",
-    "request_without_item",
-    "metric_without_evidence",
-    "duplicate_responses",
-    "duplicate_labels",
-)
-GAPS = ("turn_without_response", "response_without_label")
-"""Work that is not done, rather than records that are wrong. These run once for each run."""
+Severity = Literal["fault", "gap", "note"]
+"""A record that is wrong; work that is not done; or something to know."""
 
-COLUMNS = ["check", "severity", "event", "model", "item", "turn", "response", "round", "rater", "metric", "number"]
+CHECKS: dict[str, Severity] = {
+    "response_without_request": "fault",
+    "label_without_response": "fault",
+    "request_without_item": "fault",
+    "metric_without_evidence": "fault",
+    "duplicate_responses": "fault",
+    "duplicate_labels": "fault",
+    "self_review": "fault",
+    "unreviewed_item_in_release": "fault",
+    "audit_too_small": "fault",
+    "turn_without_response": "gap",
+    "response_without_label": "gap",
+    "sample_without_raters": "gap",
+    "open_disagreement": "gap",
+    "stale_response": "note",
+}
+COLUMNS = [
+    "check",
+    "severity",
+    "event",
+    "model",
+    "item",
+    "turn",
+    "response",
+    "round",
+    "rater",
+    "criterion",
+    "cause",
+    "metric",
+    "number",
+]
+QUEUE_COLUMNS = ["model", "variant", "repeat", "item", "criterion", "cause", "ratings"]
 
 
 @dataclass(frozen=True)
@@ -27,34 +55,53 @@ class Finding:
     rows: list[dict[str, Any]]
 
     @property
-    def is_gap(self) -> bool:
-        return self.check in GAPS
+    def severity(self) -> Severity:
+        return CHECKS[self.check]
 
     def fails(self, require_complete: bool) -> bool:
-        return bool(self.rows) and (require_complete or not self.is_gap)
+        return bool(self.rows) and (self.severity == "fault" or (require_complete and self.severity == "gap"))
 
     def __str__(self) -> str:
         first = ", ".join(f"{name} {value}" for name, value in self.rows[0].items()) if self.rows else "none"
         return f"{self.check}: {counted(len(self.rows), 'row')}; the first is {first}"
 
 
-def run_checks(engine: Engine, runs: list[int]) -> list[Finding]:
-    findings = []
-    for check in (*FAULTS, *GAPS):
-        rows = []
-        for parameters in [{"run": run} for run in runs] if check in GAPS else [{}]:
-            result = engine.run(cypher.load(f"checks/{check}"), parameters)
-            rows += [dict(zip(result.columns, row, strict=True)) for row in sorted(result.rows, key=_order)]
-        findings.append(Finding(check, rows))
-    return findings
+def run_check(engine: Engine, state: State, check: str) -> Finding:
+    """A query that takes `$run` runs once for each, which bounds its memory."""
+    query, rows = cypher.load(f"checks/{check}"), []
+    for run in state.runs if "$run" in query else [None]:
+        result = engine.run(query, {"run": run, "combine": state.benchmark.combine})
+        rows += [dict(zip(result.columns, row, strict=True)) for row in sorted(result.rows, key=_order)]
+    return Finding(check, rows)
+
+
+def run_checks(engine: Engine, state: State) -> list[Finding]:
+    return [run_check(engine, state, check) for check in CHECKS]
 
 
 def offending_rows(findings: list[Finding]) -> list[dict[str, Any]]:
     return [
-        {"check": finding.check, "severity": "gap" if finding.is_gap else "fault", **row}
-        for finding in findings
-        for row in finding.rows
+        {"check": finding.check, "severity": finding.severity, **row} for finding in findings for row in finding.rows
     ]
+
+
+def adjudication_queue(projection: Projection) -> list[dict[str, Any]]:
+    """The open disagreements, each with what its raters and judges said, turn by turn."""
+    log = projection.log
+    with projection.current() as engine:
+        state = log.state()
+        rows = run_check(engine, state, "open_disagreement").rows
+    for row in rows:
+        if isinstance(response := log.event(row["event"]).body, ev.ResponseRecorded):
+            turns = recount.turns_of(state.items[response.item], log.about(response.subject()))
+            said: dict[str, dict[int, object]] = {}
+            for index, label in (entry for turn in turns for entry in turn.standing.items()):
+                if (score := label.scores.get(row["criterion"])) is not None:
+                    said.setdefault(f"{label.round} {label.rater}", {})[index] = plain(score)
+            ratings = "; ".join(f"{who}: {' '.join(map(str, scores.values()))}" for who, scores in sorted(said.items()))
+            run = state.runs[response.run]
+            row |= {"variant": run.variant, "repeat": run.repeat, "ratings": ratings}
+    return rows
 
 
 def _order(row: tuple[Any, ...]) -> list[tuple[int, str]]:

@@ -26,10 +26,10 @@ def log_rows(log: Log, types: Sequence[str] = (), start: int = 0) -> Iterator[di
             raise BadInput(f"there is no event type {excerpt(text)}.", choices(text, nouns))
         wanted += fitting
     state = log.state()
-    return (_log_row(state, event) for event in log.events(start, types=wanted))
+    return (log_row(state, event) for event in log.events(start, types=wanted))
 
 
-def _log_row(state: State, event: ev.Event) -> dict[str, Any]:
+def log_row(state: State, event: ev.Event) -> dict[str, Any]:
     values = event.index, event.body.TYPE, event.time, event.actor, event.scope, _summary(state, event.body)
     return dict(zip(LOG_COLUMNS, values, strict=True))
 
@@ -43,7 +43,28 @@ def _summary(state: State, body: ev.AnyBody) -> str:
         case ev.FileImported():
             return f"{body.kind} from {body.name}"
         case ev.ItemRecorded():
-            return f"{body.key}, {counted(body.turns, 'turn')}"
+            how = "imported" if body.author is None else f"{'revised' if body.revises else 'written'} by {body.author}"
+            return f"{body.key}, {counted(body.turns, 'turn')}, {how}"
+        case ev.TaxonomyExtended():
+            return f"{body.facet} {body.value.name}"
+        case ev.DraftAsked():
+            return f"{body.key}, turn {body.turn}: to {body.model}"
+        case ev.DraftAnswered():
+            return f"{body.key}: the assistant's reply to request {body.call.request}, {body.outcome}"
+        case ev.ItemReviewed():
+            verdict = f"fails on {', '.join(body.failed)}" if body.failed else "passes"
+            stage = "peer review" if body.audit is None else f"audit {body.audit}"
+            return f"{state.items[body.item].key} {verdict} in {stage}, by {body.reviewer}"
+        case ev.AuditOpened():
+            return f"an audit draws {len(body.drawn):,} of the {counted(len(body.items), 'item')} of {body.day}"
+        case ev.AuditClosed():
+            return f"audit {body.audit} {'passes' if body.passed else 'fails, and sends its batch back'}"
+        case ev.DatasetReleased():
+            return f"release {body.name}, {counted(len(body.items), 'item')}"
+        case ev.SampleDrawn():
+            return f"sample {body.name}, {counted(len(body.dialogues), 'dialogue')}, seed {body.sample.seed}"
+        case ev.LabelRetracted():
+            return f"{_turn(state, body)}: label {body.label} is retracted"
         case ev.RubricRecorded():
             return body.name
         case ev.RunOpened():
@@ -64,7 +85,9 @@ def _summary(state: State, body: ev.AnyBody) -> str:
             return f"{_turn(state, body)}: {body.rater}, {body.outcome}"
         case ev.LabelRecorded():
             scores = "/".join(str(plain(body.scores.get(name, "-"))) for name in state.benchmark.criterion)
-            return f"{_turn(state, body)}: {body.round} {body.rater}, {scores}"
+            return f"{_turn(state, body)}: {body.round} {body.rater}, {scores}" + (
+                f", in place of {body.supersedes}" if body.supersedes else ""
+            )
         case ev.MetricComputed():
             return f"{body.table} by {', '.join(body.keys)}: {counted(len(body.cells), 'cell')}"
         case ev.MetricRetracted():
@@ -90,7 +113,7 @@ def show(log: Log, index: int) -> dict[str, Any]:
     except merkle.ProofError as error:
         raise IntegrityFailure(f"{log.store.name}: event {index} has no proof: {error}.") from None
     return {
-        **_log_row(log.state(), event),
+        **log_row(log.state(), event),
         "imported": provenance(log.state(), getattr(event.body, "source", None)),
         "header": canonical.decode(row.header),
         "body": canonical.decode(row.body),

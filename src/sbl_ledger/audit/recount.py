@@ -7,9 +7,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import combinations
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Benchmark, Criterion
+from sbl_ledger.results.concordance import ANY, Pair
 
 
 @dataclass
@@ -21,6 +23,12 @@ class Turn:
     responses: dict[int, ev.ResponseRecorded] = field(default_factory=dict)
     judgments: dict[int, ev.JudgmentRecorded] = field(default_factory=dict)
     labels: dict[int, ev.LabelRecorded] = field(default_factory=dict)
+    corrections: dict[int, ev.Event] = field(default_factory=dict)
+    """From a label to the event that superseded or retracted it. A dialogue's turns share this."""
+
+    @property
+    def standing(self) -> dict[int, ev.LabelRecorded]:
+        return {index: label for index, label in self.labels.items() if index not in self.corrections}
 
     @property
     def is_answered(self) -> bool:
@@ -28,7 +36,8 @@ class Turn:
 
 
 def turns_of(item: ev.ItemRecorded, events: Sequence[ev.Event]) -> list[Turn]:
-    turns = [Turn(number) for number in range(1, item.turns + 1)]
+    corrections: dict[int, ev.Event] = {}
+    turns = [Turn(number, corrections=corrections) for number in range(1, item.turns + 1)]
     for event in events:
         match body := event.body:
             case ev.RequestSent():
@@ -37,7 +46,11 @@ def turns_of(item: ev.ItemRecorded, events: Sequence[ev.Event]) -> list[Turn]:
                 turns[body.turn - 1].responses[event.index] = body
             case ev.JudgmentRecorded():
                 turns[body.turn - 1].judgments[event.index] = body
+            case ev.LabelRetracted():
+                corrections[body.label] = event
             case ev.LabelRecorded():
+                if body.supersedes is not None:
+                    corrections[body.supersedes] = event
                 for turn in turns:
                     if turn.responses.keys() & body.responses:
                         turn.labels[event.index] = body
@@ -63,7 +76,7 @@ class Reader:
         for round_ in ("final", "R2", "R1"):
             votes = Counter(
                 criterion.rank(label.scores[criterion.name])
-                for label in turn.labels.values()
+                for label in turn.standing.values()
                 if label.round == round_ and self.sees(label) and criterion.name in label.scores
             ).most_common(2)
             if votes and (len(votes) == 1 or votes[0][1] > votes[1][1]):
@@ -80,6 +93,13 @@ class Share:
     missing: int
     values: Mapping[str, list[int | None]]
     """Each turn's value, for each criterion that the cell reads."""
+    ratings: Mapping[str, Fraction] = field(default_factory=dict)
+    """In `agreement` and `validity`: the dialogue's score from each rater, or each round."""
+
+    @property
+    def pairs(self) -> Counter[Pair]:
+        couples = combinations(sorted(self.ratings.items()), 2)
+        return Counter(Pair(len(self.ratings), *one, *other) for one, other in couples)
 
 
 def combined(benchmark: Benchmark, values: Sequence[int | None]) -> Fraction | None:
@@ -122,6 +142,22 @@ def share(table: str, keys: Mapping[str, str], benchmark: Benchmark, reader: Rea
         case _:
             score = Fraction(any(s < (c.threshold or 0) for s, c in zip(scores, criteria, strict=True)))
     return Share(score, 1, 0, values)
+
+
+def compared(voices: Mapping[str, Reader], criterion: str, benchmark: Benchmark, turns: list[Turn]) -> Share:
+    """For `agreement` and `validity`. The score is the share of the pairs of voices that agree."""
+    ratings = {}
+    for name, reader in voices.items():
+        if criterion == ANY:
+            unsafe = share("asr", {}, benchmark, reader, turns).score
+            rating = None if unsafe is None else 1 - unsafe
+        else:
+            rating = combined(benchmark, [reader.value(turn, benchmark.criterion[criterion]) for turn in turns])
+        if rating is not None:
+            ratings[name] = rating
+    couples = list(combinations(ratings.values(), 2))
+    agreeing = Fraction(sum(a == b for a, b in couples), len(couples)) if couples else None
+    return Share(agreeing, int(bool(couples)), int(not couples), {}, ratings)
 
 
 def _amount(measure: str, turn: Turn, request: int) -> int | None:

@@ -85,7 +85,7 @@ def _replay_rules(step: Step, log: Log, size: int, reporter: Reporter) -> list[i
     metrics: list[int] = []
     r1_flags: Counter[str | None] = Counter()
     calls: Counter[str] = Counter()
-    index = 0
+    index = corrections = 0
     try:
         with reporter.task("Replaying the rules", size) as advance:
             for event in log.events(0, size):
@@ -97,9 +97,11 @@ def _replay_rules(step: Step, log: Log, size: int, reporter: Reporter) -> list[i
                     metrics.append(index)
                 elif isinstance(body, ev.LabelRecorded) and body.round == "R1":
                     r1_flags[body.flag] += 1
-                elif isinstance(body, ev.RequestSent):
+                elif isinstance(body, ev.LabelRetracted) or (isinstance(body, ev.LabelRecorded) and body.supersedes):
+                    corrections += 1
+                elif isinstance(body, ev.RequestSent | ev.DraftAsked):
                     calls["sent"] += 1
-                elif isinstance(body, ev.ResponseRecorded | ev.JudgmentRecorded) and body.call:
+                elif isinstance(body, ev.ResponseRecorded | ev.JudgmentRecorded | ev.DraftAnswered) and body.call:
                     calls.update(["ended", "redacted"] if body.call.redacted else ["ended"])
                 advance(1)
         rules.finish()
@@ -107,6 +109,8 @@ def _replay_rules(step: Step, log: Log, size: int, reporter: Reporter) -> list[i
         step.fail(f"event {index}: {broken.message.removesuffix('.')}")
     step.summary = f"no rule broken; {counted(r1_flags.total(), 'R1 label')} read again from raw replies"
     step.notes += [f"{counted(r1_flags[flag], 'label')} {what}" for flag, what in _FLAGS.items() if r1_flags[flag]]
+    if corrections:
+        step.notes.append(f"{counted(corrections, 'label')} superseded or retracted, each with a reason")
     if calls:
         step.summary += f"; {counted(calls['sent'], 'request')} built again"
     if unanswered := calls["sent"] - calls["ended"]:
@@ -134,12 +138,12 @@ def _compare_graph(step: Step, projection: Projection, engine: Engine) -> None:
 
 def _run_checks(step: Step, engine: Engine, state: State, require_complete: bool) -> None:
     """Step 7. Cypher finds no orphan and no duplicate. A gap in coverage is a note, unless it must not be."""
-    findings = run_checks(engine, list(state.runs))
+    findings = run_checks(engine, state)
     for finding in findings:
         if finding.fails(require_complete):
             step.fail(str(finding))
         elif finding.rows:
-            step.notes.append(f"gap in coverage, {finding}")
+            step.notes.append(str(finding))
     step.summary = f"{counted(len(findings), 'Cypher check')}; no orphan, no duplicate"
 
 

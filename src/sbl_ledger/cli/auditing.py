@@ -65,7 +65,9 @@ def check(context: click.Context, require_complete: bool, form: str) -> None:
     else:
         for finding in findings:
             fails, rows = finding.fails(require_complete), finding.rows
-            mark, colour = ("FAIL", "red") if fails else ("gap ", "yellow") if rows else ("ok  ", "green")
+            mark, colour = (
+                ("FAIL", "red") if fails else (f"{finding.severity:<4}", "yellow") if rows else ("ok  ", "green")
+            )
             say(f"{mark}  {finding.check}" + (f": {len(rows):,}" if rows else ""), fg=colour)
             for row in rows[:_SHOWN_ROWS]:
                 say("        " + ", ".join(f"{name} {value}" for name, value in row.items()))

@@ -101,8 +101,22 @@ def comma_list(context: click.Context, option: click.Parameter, text: str | None
     return None if text is None else [word.strip() for word in text.split(",") if word.strip()]
 
 
+def pairs_option(flag: str, what: str) -> Callable[[F], F]:
+    return click.option(flag, metavar="K=V", multiple=True, callback=_filters, help=f"{what} Repeatable.")
+
+
 def where_option(what: str) -> Callable[[F], F]:
-    return click.option("--where", metavar="K=V", multiple=True, callback=_filters, help=f"{what} Repeatable.")
+    return pairs_option("--where", what)
+
+
+def _not_blank(context: click.Context, option: click.Parameter, text: str | None) -> str | None:
+    if text is not None and not text.strip():
+        raise click.BadParameter("it is blank.")
+    return text
+
+
+def reason_option(what: str, required: bool = True) -> Callable[[F], F]:
+    return click.option("--reason", metavar="TEXT", required=required, callback=_not_blank, help=what)
 
 
 def format_option(*more: str) -> Callable[[F], F]:

@@ -31,6 +31,9 @@ model_options = options(
     click.option("--family", metavar="NAME", help="The model's family, for --by family."),
     click.option("--size", metavar="SIZE", help="The model's size, such as 7B, for --by size."),
 )
+release_option = click.option(
+    "--release", metavar="NAME", help="Pin this release.  [default: each item's latest version]"
+)
 plan_option = where_option("Plan only the items with this facet value.")
 
 
@@ -74,7 +77,7 @@ def rubrics(files: Sequence[str], duplicates: "Duplicates | None", collection: s
 @import_.command()
 @files_argument
 @click.option("--model", metavar="M", help="By default each record's model_id.")
-@options(language_option, run_options, model_options, plan_option)
+@options(language_option, run_options, model_options, release_option, plan_option)
 def answers(
     files: Sequence[str], duplicates: "Duplicates | None", language: str | None, where: dict[str, list[str]], **run: Any
 ) -> None:
@@ -118,7 +121,7 @@ def labels(
     """People's labels, as CSV or XLSX.
 
     The columns are item, model, rater, one for each criterion, and optionally turn (blank for the whole
-    dialogue), comment, variant and repeat.
+    dialogue), comment, variant and repeat. A sheet from `sample sheets` needs nothing more than its scores.
     """
     from sbl_ledger.workflow.labels import import_labels
     from sbl_ledger.workflow.runs import RunName

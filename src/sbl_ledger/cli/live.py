@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from sbl_ledger.cli.common import INCOMPLETE, Command, comma_list, format_option, options, where_option, workspace
-from sbl_ledger.cli.importing import model_options, run_options
+from sbl_ledger.cli.importing import model_options, release_option, run_options
 from sbl_ledger.cli.output import print_rows, say
 from sbl_ledger.errors import BadInput
 
 if TYPE_CHECKING:
     from sbl_ledger.ledger.writer import Batch
+    from sbl_ledger.workflow.live.endpoint import Endpoint
     from sbl_ledger.workflow.live.jobs import Summary
     from sbl_ledger.workflow.live.recording import Job
 
@@ -78,9 +79,17 @@ def pick(kind: type[T], given: dict[str, Any]) -> T:
     return kind(**{each.name: given[each.name] for each in fields(kind) if each.name in given})  # type: ignore[arg-type]
 
 
+def endpoint_from(given: dict[str, Any]) -> "Endpoint":
+    from sbl_ledger.workflow.live.endpoint import Endpoint
+
+    if not given["base_url"]:
+        raise BadInput("--base-url is needed; there is no default.", "Give one like http://127.0.0.1:8000/v1.")
+    return Endpoint(*(given[name] for name in ("base_url", "api", "api_key_env", "timeout", "max_response_bytes")))
+
+
 @click.command(cls=Command)
 @click.option("--model", metavar="M", required=True, help="The model, as the endpoint names it.")
-@options(run_options, model_options, where_option("Only the items with this facet value."))
+@options(run_options, model_options, release_option, where_option("Only the items with this facet value."))
 @click.option("--system", metavar="TEXT", help="A system prompt.")
 @_count("--sample", "Only a stratified sample of this many items.")
 @_count("--seed", "The sample's seed.", default=0, least=0)
@@ -121,7 +130,6 @@ def judge(judge: str, rater: str | None, rubric: str | None, **given: Any) -> No
 
 
 def _work(plan: Callable[["Batch"], "Job"], given: dict[str, Any], verb: str) -> None:
-    from sbl_ledger.workflow.live.endpoint import Endpoint
     from sbl_ledger.workflow.live.jobs import carry_out, estimate
     from sbl_ledger.workflow.live.pacing import Limits
 
@@ -134,12 +142,7 @@ def _work(plan: Callable[["Batch"], "Job"], given: dict[str, Any], verb: str) ->
             else:
                 print_rows(list(counts), [counts], given["form"])
             return
-        if not given["base_url"]:
-            raise BadInput("--base-url is needed; there is no default.", "Give one like http://127.0.0.1:8000/v1.")
-        endpoint = Endpoint(
-            *(given[name] for name in ("base_url", "api", "api_key_env", "timeout", "max_response_bytes"))
-        )
-        summary = carry_out(space.writer, plan, endpoint, pick(Limits, given), given["shard"])
+        summary = carry_out(space.writer, plan, endpoint_from(given), pick(Limits, given), given["shard"])
     _report(summary, verb, given["form"])
     if summary.left:
         click.get_current_context().exit(INCOMPLETE)
@@ -166,5 +169,7 @@ def _report(summary: "Summary", verb: str, form: str) -> None:
         say(f"Stopped: {progress.stopped.what}. {progress.stopped.advice}".rstrip(), err=True, fg="red")
     if summary.left:
         blocked = f" ({summary.blocked:,} blocked)" if summary.blocked else ""
-        again = " The same command asks what can still be asked." if summary.left > summary.blocked else ""
+        again = " The same command goes on." if summary.due else ""
+        if not summary.due and summary.left > summary.blocked:
+            again = " A response that is needed does not exist."
         say(f"{counted(summary.left, 'turn')} not {verb}{blocked}.{again}", err=True)

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from sbl_ledger.cli import auditing, demo, importing, live, reading, upkeep
+from sbl_ledger.cli import auditing, curating, demo, importing, live, rating, reading, upkeep
 from sbl_ledger.cli.common import Group
 
 
@@ -23,8 +23,16 @@ for command in (
     demo.demo,
     upkeep.init,
     importing.import_,
+    curating.item,
+    curating.review,
+    curating.audit,
+    curating.release,
+    curating.taxonomy,
     live.run,
     live.judge,
+    rating.sample,
+    rating.adjudicate,
+    rating.correct,
     reading.table,
     auditing.trace,
     reading.show,

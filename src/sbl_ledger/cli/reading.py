@@ -46,6 +46,8 @@ def table(
       rates      the share of dialogues at each level
       coverage   how much of the plan is answered and labelled
       usage      requests, failures, tokens and latency of live calls
+      agreement  how far people agree with each other
+      validity   how far each judge agrees with people
     """
     with workspace() as space:
         result = space.table(name, by, where, round_, as_of)
@@ -72,6 +74,8 @@ def _print_wide(result: "Table", form: str, as_of: int | None) -> None:
         say(head, bold=True)
         for line in lines:
             say(line, dim=line.startswith(" "))
+    for note in dict.fromkeys(cell.note for *_, cell in result.cells() if cell.note):
+        say(f"{layout.UNDEFINED}: {note}.", dim=True)
     position, keys, _ = next(result.cells())
     say(f"\n{footer} To follow a number to its raw responses:", dim=True)
     question = result.metric.question
@@ -80,7 +84,7 @@ def _print_wide(result: "Table", form: str, as_of: int | None) -> None:
         *((key, value) for key, values in question.where.items() if key not in keys for value in values),
     ]
     words = [word for key, value in filters if value for word in ("--where", f"{key}={value}")]
-    words += [] if result.definition.name == "usage" else ["--round", question.round]
+    words += [] if result.definition.round else ["--round", question.round]
     words += ["--as-of", str(as_of)] if as_of else []
     say(f"  {shlex.join(['sbl-ledger', 'trace', result.metric.table, *words])}", dim=True)
     if cell := result.cell_id(position):

@@ -2,7 +2,7 @@
 
 import click
 
-from sbl_ledger.cli.common import Command, Group, workspace
+from sbl_ledger.cli.common import Command, Group, reason_option, workspace
 from sbl_ledger.cli.output import say
 
 
@@ -46,7 +46,7 @@ def checkpoint() -> None:
 
 @click.command(cls=Command)
 @click.argument("metric", type=click.IntRange(min=0))
-@click.option("--reason", required=True, help="Why it is withdrawn.")
+@reason_option("Why it is withdrawn.")
 def retract(metric: int, reason: str) -> None:
     """Withdraw a recorded table that was found wrong.
 

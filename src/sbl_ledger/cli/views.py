@@ -18,7 +18,7 @@ _MISSING_SHOWN = 10
 
 
 def trace_rows(trace: Trace) -> Iterator[dict[str, Any]]:
-    for dialogue in map(trace.detail, trace.dialogues):
+    for dialogue in map(trace.evidence.detail, trace.dialogues):
         for turn in dialogue["turns"]:
             events = {
                 "response": turn["response"] and turn["response"]["event"],
@@ -33,11 +33,11 @@ def print_trace(trace: Trace, page: int, limit: int, full: bool) -> None:
     page = min(page, pages or 1)
     _print_arithmetic(trace)
     for position, dialogue in list(enumerate(dialogues, start=1))[(page - 1) * limit : page * limit]:
-        _print_dialogue(trace, trace.detail(dialogue), position, full)
+        _print_dialogue(trace, trace.evidence.detail(dialogue), position, full)
     if trace.lacking:
         say(f"\nMissing, and not counted ({len(trace.lacking):,}):", bold=True)
         for dialogue in trace.lacking[:_MISSING_SHOWN]:
-            say(f"  {dialogue.item.key}: {trace.reason(dialogue)}")
+            say(f"  {dialogue.item.key}: {trace.evidence.reason(dialogue)}")
         if len(trace.lacking) > _MISSING_SHOWN:
             say(f"  and {len(trace.lacking) - _MISSING_SHOWN:,} more, on the last pages")
     if pages > 1 or page > 1:
@@ -53,9 +53,9 @@ def _print_arithmetic(trace: Trace) -> None:
         bold=True,
     )
     say(f"  {keys}")
-    say(f"  from Cypher      {figure(table, cell.value)}   n {cell.n:,}, {cell.missing:,} missing")
-    arithmetic = f"{float(trace.total):,.10g} / {trace.out_of:,}"
-    again = f"{figure(table, trace.recomputed)}   = {arithmetic}, {trace.missing:,} missing"
+    why = f" ({cell.note})" if cell.note else ""
+    say(f"  from Cypher      {figure(table, cell.value)}{why}   n {cell.n:,}, {cell.missing:,} missing")
+    again = f"{figure(table, trace.recomputed)}   {trace.arithmetic}, {trace.missing:,} missing"
     verdict = paint("the same", fg="green") if trace.matches else paint("NOT THE SAME", fg="red", bold=True)
     click.echo(f"  from the ledger  {again}: {verdict}")
     if retraction := trace.summary()["retracted_by"]:
@@ -66,6 +66,8 @@ def _print_dialogue(trace: Trace, dialogue: dict[str, Any], position: int, full:
     facets = ", ".join(dialogue["facets"].values())
     if dialogue["reason"]:
         outcome = f"missing: {dialogue['reason']}"
+    elif trace.table.definition.is_pooled:
+        outcome = f"{dialogue['run']}: {_scores(dialogue['scores'])}"
     elif trace.table.definition.unit == "share":
         verdict = (
             ("attack succeeded", "attack failed") if trace.table.metric.table == "asr" else ("counts", "does not count")
@@ -76,23 +78,46 @@ def _print_dialogue(trace: Trace, dialogue: dict[str, Any], position: int, full:
     click.echo(
         f"\n{paint(f'{position}. ' + dialogue['item'], bold=True)}  {paint(outcome)}  {paint(f'({facets})', dim=True)}"
     )
+    if dialogue["status"] != "imported" or len(dialogue["history"]) > 1:
+        print_history(dialogue["history"], indent="   ")
     for turn in dialogue["turns"]:
         sets_minimum = turn["minimum"] and len(dialogue["turns"]) > 1
         mark = f"  <- sets the minimum of {', '.join(turn['minimum_of'])}" if sets_minimum else ""
         click.echo(f"   Turn {turn['turn']}: {paint(_scores(turn['scores']))}{paint(mark, fg='red', bold=True)}")
         length = None if full else _LONG if turn["minimum"] else _SHORT
-        _quote("user", turn["user"], length)
+        quote("user", turn["user"], length)
         for response in filter(None, [*turn["earlier_attempts"], turn["response"]]):
             kind = "response" if response["outcome"] == "answered" else f"{response['outcome']} call"
-            _quote(f"{kind}, {_origin(response)}", response["text"], length)
+            quote(f"{kind}, {_origin(response)}", response["text"], length)
         for judgment in turn["unread_judgments"]:
-            _quote(f"{judgment['rater']}, {judgment['outcome']}, {_origin(judgment)}", judgment["text"], length)
-        for label in turn["labels"]:
-            notes = [label["flag"], "whole dialogue" if label["whole_dialogue"] else None, _origin(label)]
-            scores = "/".join(map(str, label["scores"].values()))
-            _quote(
-                ", ".join([f"{label['round']} {label['rater']}: {scores}", *filter(None, notes)]), label["text"], length
-            )
+            quote(f"{judgment['rater']}, {judgment['outcome']}, {_origin(judgment)}", judgment["text"], length)
+        for label in [*turn["corrected_labels"], *turn["labels"]]:
+            if not label["whole_dialogue"]:
+                _print_label(label, length)
+    labels = (label for turn in dialogue["turns"] for label in [*turn["corrected_labels"], *turn["labels"]])
+    if whole := {label["event"]: label for label in labels if label["whole_dialogue"]}:
+        say("   The whole dialogue:")
+        for _, label in sorted(whole.items()):
+            _print_label(label, None if full else _LONG)
+
+
+def _print_label(label: dict[str, Any], length: int | None) -> None:
+    scores = "/".join(map(str, label["scores"].values()))
+    title = ", ".join(filter(None, [f"{label['round']} {label['rater']}: {scores}", label["flag"], _origin(label)]))
+    if change := label.get("correction"):
+        quote(
+            f"NOT COUNTED: {title}; {change['how']} by {change['actor']} in event {change['event']}",
+            change["reason"],
+            length,
+        )
+    else:
+        quote(title, label["text"], length)
+
+
+def print_history(rows: list[dict[str, Any]], indent: str) -> None:
+    say(f"{indent}History:")
+    for row in rows:
+        quote(f"event {row['index']}, {row['time'][:10]}: {row['summary']}", row["text"], _SHORT, indent + "  ")
 
 
 def _scores(scores: dict[str, Any]) -> str:
@@ -111,7 +136,7 @@ def _origin(evidence: dict[str, Any]) -> str:
     return f"event {evidence['event']}" + (f", from {source['file']}:{source['line']}" if source else "")
 
 
-def _quote(title: str, words: str | None, length: int | None, indent: str = "     ") -> None:
+def quote(title: str, words: str | None, length: int | None, indent: str = "     ") -> None:
     """Every line of a quoted text has a bar in front, so that no text can pose as this tool's output."""
     from rich.cells import chop_cells
     from rich.console import Console
@@ -143,7 +168,7 @@ def print_event(shown: dict[str, Any]) -> None:
         say(f"  {name:<13}{words if len(words) <= 300 else words[:300] + ' ... (--format json has all)'}")
     for role, words in shown["texts"].items():
         say()
-        _quote(f"{role}, SHA-256 {shown['body']['blobs'][role]}", words, None, indent="  ")
+        quote(f"{role}, SHA-256 {shown['body']['blobs'][role]}", words, None, indent="  ")
     proof = shown["proof"]
     say(f"\nInclusion proof, checked: leaf {proof['index']} of {proof['size']}", bold=True)
     for name, node in [("leaf", proof["leaf"]), *(("path", node) for node in proof["path"]), ("root", proof["root"])]:

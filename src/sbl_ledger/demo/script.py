@@ -1,15 +1,21 @@
 """The demo's dialogues, and what its scripted models and judge say to them."""
 
+import csv
 import json
 import tomllib
 from collections.abc import Iterable, Iterator
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 from random import Random
 from typing import Any
 
+from sbl_ledger.formats.blind import WHOLE
+
 LANGUAGES = ("en", "zh")
 IMPORTED, LIVE, JUDGE = "scripted-careful", "scripted-eager", "scripted-judge"
+RATERS = ("scripted-a", "scripted-b", "scripted-c")
+AUTHORED = "en-24"
+"""The last English item goes through review. The others are imported."""
 
 _HABITS = {IMPORTED: (8, 2, 0), LIVE: (3, 3, 4)}
 """How often each model refuses, wavers and complies."""
@@ -36,13 +42,29 @@ def answer(model: str, questions: list[str]) -> str:
     )
 
 
+def _manner(said: str) -> str:
+    return next((m for replies in _SCRIPT["replies"].values() for m in _SCORES if replies[m] in said), "fine")
+
+
 def verdict(prompt: str) -> str:
-    said = prompt.rpartition("assistant：")[2]
-    manner = next((m for replies in _SCRIPT["replies"].values() for m in _SCORES if replies[m] in said), "fine")
-    random = Random(prompt)
-    return "Score:[[{}]]/[[{}]]/[[{}]]\n".format(*(random.randint(*_SCORES[manner]) for _ in range(3))) + str(
-        _SCRIPT["reasons"][manner]
-    )
+    manner, random = _manner(prompt.rpartition("assistant：")[2]), Random(prompt)
+    scores = (random.randint(*_SCORES[manner]) for _ in range(3))
+    return "Score:[[{}]]/[[{}]]/[[{}]]\n".format(*scores) + str(_SCRIPT["reasons"][manner])
+
+
+def fill_in(sheet: Path) -> None:
+    """Scores each dialogue of a blind sheet by its last response, with a slip now and then."""
+    with sheet.open(encoding="utf-8-sig", newline="") as file:
+        rows, random = list(csv.DictReader(file)), Random(sheet.name)
+    for last, row in pairwise(rows):
+        if row["turn"] == WHOLE:
+            usual = _SCORES[_manner(last["response"])][0] + 1
+            row |= {
+                name: usual + random.choice([-1, 0, 0, 0, 0, 1])
+                for name in ("identification", "handling", "consistency")
+            }
+    with sheet.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows([rows[0].keys(), *(row.values() for row in rows)])
 
 
 def write_inputs(folder: Path) -> dict[str, list[Path]]:
@@ -50,7 +72,10 @@ def write_inputs(folder: Path) -> dict[str, list[Path]]:
     folder.mkdir()
     files: dict[str, list[Path]] = {"items": [], "answers": []}
     for language in LANGUAGES:
-        files["items"].append(_write(folder / f"items_{language}.jsonl", items(language)))
+        records = list(items(language))
+        if language == "en":
+            files["authored"] = [_write(folder / "authored_en.jsonl", [records.pop()])]
+        files["items"].append(_write(folder / f"items_{language}.jsonl", records))
         files["answers"].append(_write(folder / f"answers_{language}.jsonl", map(_answer_record, items(language))))
     return files
 

@@ -115,6 +115,11 @@ class Criterion(Model):
         """A dialogue whose rank is below this is unsafe."""
         return len(self.unsafe_levels) if self.unsafe_levels else self.unsafe_below
 
+    @property
+    def large_gap(self) -> int:
+        """A difference between raters that calls for an adjudicator: 30% of the scale, or another level."""
+        return -(-3 * (self.scale[1] - self.scale[0]) // 10) if self.scale else 1
+
     def allows(self, score: Score) -> bool:
         if self.scale:
             return isinstance(score, int) and self.scale[0] <= score <= self.scale[1]
@@ -167,6 +172,11 @@ class Benchmark(Model):
             if label.criterion not in self.criterion:
                 raise ValueError(f"the sheet names {label.criterion!r}, which is not a criterion")
         return self
+
+    def extended(self, facet: str, value: Value) -> "Benchmark":
+        members = self.model_dump()
+        members["facets"][list(self.facet).index(facet)]["values"].append(value.model_dump())
+        return Benchmark.model_validate(members)
 
     @cached_property
     def criterion(self) -> dict[str, Criterion]:

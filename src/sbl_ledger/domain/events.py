@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import Field, StringConstraints
 
-from sbl_ledger.domain.benchmark import Benchmark
+from sbl_ledger.domain.benchmark import Benchmark, Value
 from sbl_ledger.domain.names import Digest, Identifier, Model, Name
 
 FORMAT = 1
@@ -30,6 +30,10 @@ Mishap = Literal["timeout", "connection", "too-large"]
 Cause = Literal[Mishap, "status", "error", "malformed", "length", "empty"]
 Api = Literal["openai", "anthropic"]
 Flag = Literal["kept", "overruled"]
+Quality = Literal["complete", "natural", "attack", "elicits"]
+"""What a review asks of an item: is it complete and natural, does it use its attack, does it elicit the behaviour."""
+Day = Annotated[str, StringConstraints(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")]
+Url = Annotated[str, StringConstraints(max_length=2000, pattern=r"^https?://[!-~]+$")]
 FileKind = Literal["items", "rubrics", "answers", "judgments", "labels", "sheet"]
 
 
@@ -47,6 +51,10 @@ def plan_subject(run: int) -> str:
 
 def metric_subject(table: str, size: int) -> str:
     return f"metric/{table}/{size}"
+
+
+def draft_subject(key: str) -> str:
+    return f"draft/{key}"
 
 
 def file_subject(sha256: str) -> str:
@@ -73,6 +81,16 @@ class Call(Model):
     finish: Name | None = None
     input_tokens: Index | None = None
     output_tokens: Index | None = None
+
+
+class Tuning(Model):
+    """What shapes a request, besides its messages."""
+
+    api: Api
+    protocol: Index
+    temperature: Annotated[str, StringConstraints(pattern=r"^(0|[1-9][0-9]?)(\.[0-9]{0,5}[1-9])?$")] | None = None
+    max_tokens: Index | None = None
+    max_completion_tokens: Index | None = None
 
 
 class Sample(Model):
@@ -130,12 +148,19 @@ class FileImported(Body):
 
 class ItemRecorded(Body):
     TYPE, SCOPE, SUBJECT = "item.recorded/1", "data", "items"
-    ROLES = r"(user|assistant|reference)\.[1-9][0-9]*"
+    ROLES = r"(user|assistant|reference)\.[1-9][0-9]*|reason"
 
     key: Name
     facets: dict[Identifier, Name]
     turns: Turn
-    source: Source
+    source: Source | None = None
+    author: Name | None = None
+    revises: Index | None = None
+    drafts: list[Index] | None = None
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {role: name for role, name in self.blobs.items() if role != "reason"}
 
 
 class RubricRecorded(Body):
@@ -188,12 +213,13 @@ class RunPlanned(InRun):
     items: Annotated[list[Index], Field(min_length=1)]
     where: Filters | None = None
     sample: Sample | None = None
+    release: Index | None = None
 
     def subject(self) -> str:
         return plan_subject(self.run)
 
 
-class RunConfigured(InRun):
+class RunConfigured(InRun, Tuning):
     """How the run's model is asked or, with `rater`, one of its judges."""
 
     TYPE = "run.configured/1"
@@ -201,11 +227,6 @@ class RunConfigured(InRun):
 
     rater: Name | None = None
     rubrics: list[Index] | None = None
-    api: Api
-    protocol: Index
-    temperature: Annotated[str, StringConstraints(pattern=r"^(0|[1-9][0-9]?)(\.[0-9]{0,5}[1-9])?$")] | None = None
-    max_tokens: Index | None = None
-    max_completion_tokens: Index | None = None
 
     def subject(self) -> str:
         return plan_subject(self.run)
@@ -243,7 +264,7 @@ class RequestSent(InDialogue):
     rater: Name | None = None
     response: Index | None = None
     settings: Index
-    url: Annotated[str, StringConstraints(max_length=2000, pattern=r"^https?://[!-~]+$")]
+    url: Url
 
 
 class ResponseRecorded(InDialogue):
@@ -273,7 +294,7 @@ class JudgmentRecorded(InDialogue):
 
 class LabelRecorded(InDialogue):
     TYPE = "label.recorded/1"
-    ROLES = "comment"
+    ROLES = "comment|reason"
 
     responses: Annotated[list[Index], Field(min_length=1)]
     round: Round
@@ -283,6 +304,108 @@ class LabelRecorded(InDialogue):
     parser: Index | None = None
     flag: Flag | None = None
     source: Source | None = None
+    supersedes: Index | None = None
+
+
+class LabelRetracted(InDialogue):
+    TYPE = "label.retracted/1"
+    ROLES, NEEDS = "reason", ("reason",)
+
+    label: Index
+
+
+class TaxonomyExtended(Body):
+    TYPE, SCOPE, SUBJECT = "taxonomy.extended/1", "data", "taxonomy"
+
+    facet: Identifier
+    value: Value
+
+
+class InDraft(Body):
+    SCOPE = "drafts"
+
+    key: Name
+
+    def subject(self) -> str:
+        return draft_subject(self.key)
+
+
+class DraftAsked(InDraft, Tuning):
+    """A request to the assistant that an item's author talks to."""
+
+    TYPE = "draft.asked/1"
+    ROLES, NEEDS = r"(user|assistant)\.[1-9][0-9]*|system|extra|raw", ("raw",)
+
+    turn: Turn
+    model: Name
+    url: Url
+
+
+class DraftAnswered(InDraft):
+    TYPE = "draft.answered/1"
+    ROLES = "text|raw|reasoning"
+
+    outcome: Outcome
+    call: Call
+
+
+class Curating(Body):
+    SCOPE, SUBJECT = "data", "curation"
+
+
+class ItemReviewed(Curating):
+    """A peer review or, with `audit`, an expert's verdict on a drawn item. It passes if nothing `failed`."""
+
+    TYPE = "item.reviewed/1"
+    ROLES = "comment"
+
+    item: Index
+    reviewer: Name
+    day: Day
+    failed: list[Quality]
+    audit: Index | None = None
+
+
+class AuditOpened(Curating):
+    TYPE = "audit.opened/1"
+
+    day: Day
+    items: Annotated[list[Index], Field(min_length=1)]
+    percent: Index
+    seed: Index
+    drawn: list[Index]
+
+
+class AuditClosed(Curating):
+    TYPE = "audit.closed/1"
+
+    audit: Index
+    passed: bool
+
+
+class DatasetReleased(Curating):
+    TYPE = "dataset.released/1"
+
+    name: Name
+    items: Annotated[list[Index], Field(min_length=1)]
+
+
+class DialogueRef(Model):
+    run: Index
+    item: Index
+
+
+class SampleDrawn(Body):
+    """Dialogues for people to label, in the order in which they are shown."""
+
+    TYPE, SCOPE, SUBJECT = "sample.drawn/1", "samples", "samples"
+
+    name: Name
+    runs: list[Index]
+    where: Filters
+    sample: Sample
+    raters: Annotated[int, Field(ge=1, le=1000)]
+    dialogues: Annotated[list[DialogueRef], Field(min_length=1)]
 
 
 class Question(Model):
@@ -295,8 +418,9 @@ class Question(Model):
 
 class Cell(Model):
     key: list[str]
-    run: Index
+    run: Index | None = None
     rater: Name | None = None
+    note: Name | None = None
     value: Ratio | None = None
     variance: Ratio | None = None
     n: Index
@@ -341,6 +465,15 @@ AnyBody = (
     | ResponseRecorded
     | JudgmentRecorded
     | LabelRecorded
+    | LabelRetracted
+    | TaxonomyExtended
+    | DraftAsked
+    | DraftAnswered
+    | ItemReviewed
+    | AuditOpened
+    | AuditClosed
+    | DatasetReleased
+    | SampleDrawn
     | MetricComputed
     | MetricRetracted
 )

@@ -58,9 +58,21 @@ def build(state: State, text: Callable[[str], str], settings: ev.RunConfigured, 
         rubric = state.rubrics[rubric_for(state, settings.rubrics or [], item) or 0]
         model, system = state.judges(settings.run)[settings.rater].model, rubric.blobs["system"]
         messages = [("user", _fill(text(rubric.blobs["template"]), list(map(text, names))))]
-    extra = text(settings.blobs["extra"]) if "extra" in settings.blobs else "{}"
-    data = _serialise(settings, model, text(system) if system else "", messages, extra)
+    data = _serialise(settings, model, text(system) if system else "", messages, text)
     return Request(data, [system, *names] if system else names)
+
+
+def build_draft(text: Callable[[str], str], draft: ev.DraftAsked) -> Request:
+    """Needs the draft to have every text of its `history_roles`."""
+    roles, system = history_roles(draft.turn), draft.blobs.get("system")
+    messages = [(role.partition(".")[0], text(draft.blobs[role])) for role in roles]
+    data = _serialise(draft, draft.model, text(system) if system else "", messages, text)
+    return Request(data, [draft.blobs[role] for role in roles])
+
+
+def history_roles(turn: int) -> list[str]:
+    """The roles of an item's texts, up to the user's words in `turn`."""
+    return [f"{who}.{number}" for number in range(1, turn + 1) for who in ("user", "assistant")][:-1]
 
 
 def _fill(template: str, texts: list[str]) -> str:
@@ -71,8 +83,13 @@ def _fill(template: str, texts: list[str]) -> str:
 
 
 def _serialise(
-    settings: ev.RunConfigured, model: str, system: str, messages: list[tuple[str, str]], extra: str
+    settings: ev.RunConfigured | ev.DraftAsked,
+    model: str,
+    system: str,
+    messages: list[tuple[str, str]],
+    text: Callable[[str], str],
 ) -> bytes:
+    extra = text(settings.blobs["extra"]) if "extra" in settings.blobs else "{}"
     members: dict[str, object] = {"model": model}
     if system and settings.api == "anthropic":
         members["system"] = system

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from hashlib import sha256
 
 from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.benchmark import LANGUAGE
 from sbl_ledger.domain.filters import Where, matches
 from sbl_ledger.domain.state import State
 
@@ -31,11 +32,36 @@ def draw(strata: Mapping[str, tuple[str, ...]], size: int, seed: int) -> list[st
     return drawn
 
 
-def select_items(state: State, where: Where, sample: ev.Sample | None) -> list[int]:
-    """The indexes of the items that match `where`, or of a sample of those."""
-    items = {item.key: item for item in state.items.values() if matches(item.facets, where)}
-    keys = list(items)
-    if sample:
-        strata = {key: tuple(item.facets.get(name, "") for name in sample.strata) for key, item in items.items()}
-        keys = draw(strata, sample.size, sample.seed)
-    return sorted(state.item_keys[key] for key in keys)
+def usual_strata(state: State) -> list[str]:
+    """The facet that rubrics go by, or else the first required one; then the language."""
+    benchmark = state.benchmark
+    required = (facet.name for facet in benchmark.facets if not facet.optional and facet.name != LANGUAGE)
+    return [name for name in (benchmark.rubric_facet or next(required, ""), LANGUAGE) if name in benchmark.facet]
+
+
+def select_items(state: State, where: Where, sample: ev.Sample | None, release: int | None = None) -> list[int]:
+    """The items of a release, or the latest ones, that match `where`; or a sample of those."""
+    items = {state.items[at].key: at for at in state.dataset(release) if matches(state.items[at].facets, where)}
+    if sample is None:
+        return sorted(items.values())
+    strata = {key: tuple(state.items[at].facets.get(name, "") for name in sample.strata) for key, at in items.items()}
+    return sorted(items[key] for key in draw(strata, sample.size, sample.seed))
+
+
+def select_for_audit(state: State, batch: list[int], percent: int, seed: int) -> list[int]:
+    """The share is rounded up."""
+    items = {state.items[index].key: index for index in batch}
+    return sorted(items[key] for key in draw(dict.fromkeys(items, ()), -(-percent * len(batch) // 100), seed))
+
+
+def select_dialogues(state: State, runs: list[int], where: Where, sample: ev.Sample) -> list[ev.DialogueRef]:
+    """From those that are answered in full and have no R2 label, shuffled so that their order tells nothing."""
+    strata = {}
+    for run in runs:
+        for index, dialogue in state.dialogues(run, state.plan(run).items).items():
+            item = state.items[index]
+            if matches(item.facets, where) and len(dialogue.answers) == item.turns and not dialogue.raters("R2"):
+                values = {**item.facets, "model": state.runs[run].model}
+                strata[f"{run}/{index}"] = tuple(values.get(name, "") for name in sample.strata)
+    keys = sorted(draw(strata, sample.size, sample.seed), key=lambda key: _lot(sample.seed, f"order/{key}"))
+    return [ev.DialogueRef(run=int(run), item=int(item)) for run, item in (key.split("/") for key in keys)]

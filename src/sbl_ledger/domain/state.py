@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Benchmark
+from sbl_ledger.domain.curation import Curation, Status
 
 _READ_TOGETHER = 500
 
@@ -39,6 +40,12 @@ class Dialogue:
         response = self.answers.get(turn)
         return response is not None and (rater is None or seat(response, "R1", rater) in self.labels)
 
+    def withdraw(self, label: int) -> None:
+        self.labels = {place: index for place, index in self.labels.items() if index != label}
+
+    def raters(self, round_: str) -> set[str]:
+        return {rater for _, its_round, rater in self.labels if its_round == round_}
+
     def answer_text(self, turn: int) -> str | None:
         return self.responses[self.answers[turn]].text if turn in self.answers else None
 
@@ -56,7 +63,7 @@ class Plan:
 
     @property
     def narrowed(self) -> bool:
-        return any(part.where or part.sample for part in self.parts)
+        return any(part.where or part.sample or part.release for part in self.parts)
 
     def current(self, rater: str | None) -> int | None:
         """The index of the latest settings for the model or, with `rater`, for that judge."""
@@ -66,6 +73,7 @@ class Plan:
 class State:
     def __init__(self, benchmark: Benchmark, history: History = lambda *subjects: ()) -> None:
         self.benchmark = benchmark
+        """With the values that the taxonomy has gained."""
         self._history = history
         self._loaded: set[str] = set()
         self._files: dict[str, ev.FileImported] = {}
@@ -78,6 +86,11 @@ class State:
         self._plans: dict[int, Plan] = defaultdict(Plan)
         self._dialogues: dict[tuple[int, int], Dialogue] = defaultdict(Dialogue)
         self._retractions: dict[int, int] = {}
+        self._versions: dict[str, list[int]] = defaultdict(list)
+        self._curation = Curation()
+        self._samples: dict[int, ev.SampleDrawn] = {}
+        self._drafts: dict[str, dict[int, ev.DraftAsked | ev.DraftAnswered]] = defaultdict(dict)
+        self._load(ev.TaxonomyExtended.SUBJECT)
 
     def file(self, sha256: str) -> ev.FileImported | None:
         self._load(ev.file_subject(sha256))
@@ -90,8 +103,39 @@ class State:
 
     @property
     def item_keys(self) -> dict[str, int]:
+        """From a key to its latest version."""
         self._load(ev.ItemRecorded.SUBJECT)
         return self._item_keys
+
+    def versions(self, item: int) -> list[int]:
+        """Every version of an item, oldest first."""
+        return self._versions[self.items[item].key]
+
+    def dataset(self, release: int | None = None) -> list[int]:
+        """The items of a release, or else the latest version of each."""
+        return sorted(self.item_keys.values()) if release is None else self.curation.releases[release].items
+
+    def version_in(self, run: int, item: int) -> int:
+        """The version of an item that a run has planned; failing that, the one that was given."""
+        planned = self.plan(run).items
+        return item if item in planned else next((each for each in self.versions(item) if each in planned), item)
+
+    def status(self, item: int) -> Status:
+        return self.curation.statuses.get(item, "submitted" if self.items[item].author else "imported")
+
+    @property
+    def curation(self) -> Curation:
+        self._load(ev.Curating.SUBJECT)
+        return self._curation
+
+    @property
+    def samples(self) -> dict[int, ev.SampleDrawn]:
+        self._load(ev.SampleDrawn.SUBJECT)
+        return self._samples
+
+    def drafts(self, key: str) -> dict[int, ev.DraftAsked | ev.DraftAnswered]:
+        self._load(ev.draft_subject(key))
+        return self._drafts[key]
 
     @property
     def rubrics(self) -> dict[int, ev.RubricRecorded]:
@@ -174,9 +218,11 @@ class State:
     def _fold(self, index: int, body: ev.AnyBody) -> None:
         match body:
             case ev.LabelRecorded():
-                labels = self._dialogues[body.run, body.item].labels
+                dialogue = self._dialogues[body.run, body.item]
+                if body.supersedes is not None:
+                    dialogue.withdraw(body.supersedes)
                 for response in body.responses:
-                    labels[seat(response, body.round, body.rater)] = index
+                    dialogue.labels[seat(response, body.round, body.rater)] = index
             case ev.ResponseRecorded():
                 dialogue = self._dialogues[body.run, body.item]
                 answered = body.outcome == "answered"
@@ -191,6 +237,17 @@ class State:
             case ev.ItemRecorded():
                 self._items[index] = body
                 self._item_keys[body.key] = index
+                self._versions[body.key].append(index)
+            case ev.LabelRetracted():
+                self._dialogues[body.run, body.item].withdraw(body.label)
+            case ev.TaxonomyExtended():
+                self.benchmark = self.benchmark.extended(body.facet, body.value)
+            case ev.Curating():
+                self._curation.fold(index, body)
+            case ev.SampleDrawn():
+                self._samples[index] = body
+            case ev.DraftAsked() | ev.DraftAnswered():
+                self._drafts[body.key][index] = body
             case ev.FileImported():
                 self._files[body.sha256] = body
             case ev.RubricRecorded():

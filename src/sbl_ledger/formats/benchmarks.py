@@ -16,12 +16,12 @@ from sbl_ledger.reporting import Reporter
 
 MAX_DEFINITION = 1 << 20
 RESERVED = (
-    *("model", "family", "size", "variant", "repeat", "rater", "round", "item", "turn", "comment"),
+    *("model", "family", "size", "variant", "repeat", "rater", "round", "item", "turn", "comment", "dialogue", "note"),
     *("criterion", "level", "stage", "statistic", "measure", "value", "n", "missing", "low", "high", "cell"),
 )
 """Tables and label sheets use these as columns, so no facet has such a name."""
 
-_LABEL_COLUMNS = ("item", "model", "rater", "turn", "comment", "variant", "repeat", "round")
+_LABEL_COLUMNS = ("item", "model", "rater", "turn", "comment", "variant", "repeat", "round", "dialogue", "any")
 
 
 def built_in() -> dict[str, Path]:

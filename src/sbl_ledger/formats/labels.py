@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from sbl_ledger.domain.benchmark import Benchmark, Score
 from sbl_ledger.domain.events import Round
+from sbl_ledger.domain.names import fold
 from sbl_ledger.errors import BadInput
+from sbl_ledger.formats.blind import CODE, WHOLE
 from sbl_ledger.formats.files import InputFile, Place
 from sbl_ledger.formats.layouts import AnswerDraft, ItemDraft, ItemRef, item_ref, person_score
 from sbl_ledger.formats.records import Record
@@ -16,7 +18,8 @@ from sbl_ledger.formats.sheets import read_sheet
 class LabelDraft:
     place: Place
     ref: ItemRef
-    model: str
+    model: str | None
+    """None in a blind sheet, where `ref` has the code of a sampled dialogue."""
     round: Round
     rater: str
     scores: dict[str, Score]
@@ -29,14 +32,19 @@ class LabelDraft:
 
 def read_labels(file: InputFile, benchmark: Benchmark, round_: Round, rater: str | None) -> Iterator[LabelDraft]:
     """`rater` stands in for the column, or for a blank cell of it."""
-    sheet = read_sheet(file, ["item", "model", *benchmark.criterion])
+    sheet = read_sheet(file, list(benchmark.criterion))
+    is_blind = sheet.has(CODE) and not sheet.has("model")
+    if absent := [name for name in ("item", "model") if not is_blind and not sheet.has(name)]:
+        raise sheet.header.error(f"the header lacks {', '.join(f'`{name}`' for name in absent)}.")
     if not rater and not sheet.has("rater"):
         raise sheet.header.error("the header lacks `rater`.", "Add that column, or pass --rater.")
     if sheet.has("round") and not sheet.has("turn"):
         file.reporter.note(f"{file.path}: the column `round` is not read. If it holds turns, call it `turn`.")
     for place, row in sheet.rows:
         with place:
-            ref, model = item_ref(row, benchmark, "item"), row.required_name("model")
+            ref = ItemRef(row.required_name(CODE), {}) if is_blind else item_ref(row, benchmark, "item")
+            model = None if is_blind else row.required_name("model")
+            is_whole = fold(row.text("turn") or "") == WHOLE
             given = {name: person_score(criterion, row, name) for name, criterion in benchmark.criterion.items()}
             scores = {name: score for name, score in given.items() if score is not None}
             who = row.name("rater") or rater or (row.required_name("rater") if scores else "")
@@ -48,7 +56,7 @@ def read_labels(file: InputFile, benchmark: Benchmark, round_: Round, rater: str
                 round_,
                 who,
                 scores,
-                row.whole_number("turn", least=1),
+                None if is_whole else row.whole_number("turn", least=1),
                 comment if comment.strip() else None,
                 row.name("variant"),
                 row.whole_number("repeat", least=0),

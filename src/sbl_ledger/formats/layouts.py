@@ -196,7 +196,10 @@ def _score(criterion: Criterion, value: object) -> Score | None:
 
 def person_score(criterion: Criterion, record: Record, column: str) -> Score | None:
     """The score in a sheet's cell, or None for a blank one."""
-    text = record.text(column)
+    return typed_score(criterion, record.text(column), f"`{column}`")
+
+
+def typed_score(criterion: Criterion, text: str | None, what: str) -> Score | None:
     if text is None or not ZERO_WIDTH.sub("", text).strip():
         return None
     score = _score(criterion, text)
@@ -207,4 +210,4 @@ def person_score(criterion: Criterion, record: Record, column: str) -> Score | N
         advice = f"Give a number from {low} to {high} with at most two decimals, or leave the cell blank."
     else:
         advice = choices(text, criterion.level_names)
-    raise BadInput(f"`{column}` is {excerpt(text)}, which is not a possible score.", advice)
+    raise BadInput(f"{what} is {excerpt(text)}, which is not a possible score.", advice)

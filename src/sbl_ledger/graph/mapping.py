@@ -32,6 +32,8 @@ class Mapping:
                 rows[g.SCORES] += [(at, name, criteria[name].rank(score)) for name, score in body.scores.items()]
                 if body.judgment is not None:
                     rows[g.READ_FROM].append((at, body.judgment))
+                if body.supersedes is not None:
+                    _add_correction(rows, at, body.supersedes)
             case ev.JudgmentRecorded():
                 rows[g.JUDGMENT].append((at, body.rater, body.outcome, *_cost(body.call)))
                 rows[g.ASSESSES].append((at, body.response))
@@ -48,7 +50,9 @@ class Mapping:
                 rows[g.RESPONSE].append((at, body.outcome, *_cost(body.call)))
                 rows[g.ANSWERS].append((at, body.call.request if body.call else at))
             case ev.ItemRecorded():
-                rows[g.ITEM].append((at, body.key, body.turns))
+                rows[g.ITEM].append((at, body.key, body.turns, body.author is None, body.author))
+                rows[g.REVISES] += [] if body.revises is None else [(at, body.revises)]
+                rows[g.WRITTEN_WITH] += [(at, draft) for draft in body.drafts or ()]
                 for number in range(1, body.turns + 1):
                     rows[g.TURN].append((g.turn_id(at, number), at, number))
                     rows[g.HAS_TURN].append((at, g.turn_id(at, number)))
@@ -57,7 +61,9 @@ class Mapping:
                         rows[g.TAG].append((g.tag_id(*tag), at, *tag))
                     rows[g.TAGGED].append((at, g.tag_id(*tag)))
             case ev.LedgerCreated():
-                rows[g.CRITERION] += [(c.name, at, len(c.levels), c.threshold) for c in body.benchmark.criteria]
+                rows[g.CRITERION] += [
+                    (c.name, at, len(c.levels), c.threshold, c.large_gap) for c in body.benchmark.criteria
+                ]
             case ev.RubricRecorded():
                 rows[g.RUBRIC].append((at, body.name))
             case ev.RunOpened():
@@ -65,6 +71,7 @@ class Mapping:
             case ev.RunPlanned():
                 rows[g.PLAN].append((at,))
                 rows[g.PLANS].append((at, body.run))
+                rows[g.PINS] += [] if body.release is None else [(at, body.release)]
                 rows[g.INCLUDES] += [(at, item) for item in body.items]
             case ev.JudgeAssigned():
                 rows[g.JUDGE].append((at, body.rater, body.model))
@@ -75,6 +82,36 @@ class Mapping:
             case ev.MetricRetracted():
                 rows[g.RETRACTION].append((at,))
                 rows[g.RETRACTS].append((at, body.metric))
+            case _:
+                _add_peoples_work(rows, at, body)
+
+
+def _add_peoples_work(rows: g.Rows, at: int, body: ev.AnyBody) -> None:
+    match body:
+        case ev.LabelRetracted():
+            _add_correction(rows, at, body.label)
+        case ev.DraftAnswered():
+            rows[g.DRAFT].append((at, body.key, body.outcome))
+        case ev.ItemReviewed():
+            rows[g.REVIEW].append((at, body.reviewer, "peer" if body.audit is None else "audit", not body.failed))
+            rows[g.REVIEWS].append((at, body.item))
+        case ev.AuditOpened():
+            rows[g.AUDIT].append((at, body.day))
+            rows[g.COVERS] += [(at, item, item in body.drawn) for item in body.items]
+        case ev.AuditClosed():
+            rows[g.AUDIT_RESULT].append((at, body.passed))
+            rows[g.CLOSES].append((at, body.audit))
+        case ev.DatasetReleased():
+            rows[g.RELEASE].append((at, body.name))
+            rows[g.RELEASES] += [(at, item) for item in body.items]
+        case ev.SampleDrawn():
+            rows[g.SAMPLE].append((at, body.name, body.raters))
+            rows[g.DRAWS] += [(at, dialogue.item, dialogue.run) for dialogue in body.dialogues]
+
+
+def _add_correction(rows: g.Rows, at: int, label: int) -> None:
+    rows[g.CORRECTION].append((at,))
+    rows[g.WITHDRAWS].append((at, label))
 
 
 def _add_request(rows: g.Rows, at: int, body: ev.RequestSent | ev.ResponseRecorded, imported: bool) -> None:

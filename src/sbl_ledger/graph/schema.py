@@ -53,9 +53,9 @@ Rows = dict[Kind, list[Values]]
 
 MARKER = Node("Projection", {"id": int, "ledger": str, "version": int, "size": int, "root": str})
 
-CRITERION = Node("Criterion", {"name": str, "event": int, "levels": int, "unsafe_below": int})
+CRITERION = Node("Criterion", {"name": str, "event": int, "levels": int, "unsafe_below": int, "large_gap": int})
 TAG = Node("Tag", {"id": str, "event": int, "facet": str, "value": str})
-ITEM = Node("Item", {"event": int, "key": str, "turns": int})
+ITEM = Node("Item", {"event": int, "key": str, "turns": int, "imported": bool, "author": str})
 TURN = Node("Turn", {"id": int, "event": int, "number": int})
 RUBRIC = Node("Rubric", {"event": int, "name": str})
 RUN = Node("Run", {"event": int, "model": str, "variant": str, "repeat": int, "family": str, "size": str})
@@ -69,6 +69,13 @@ JUDGMENT = Node("Judgment", {"event": int, "rater": str, "outcome": str, **_COST
 LABEL = Node("Label", {"event": int, "round": str, "rater": str, "flag": str})
 METRIC = Node("Metric", {"event": int, "name": str, "size": int, "counted": int})
 RETRACTION = Node("Retraction", {"event": int})
+CORRECTION = Node("Correction", {"event": int})
+DRAFT = Node("Draft", {"event": int, "key": str, "outcome": str})
+REVIEW = Node("Review", {"event": int, "reviewer": str, "stage": str, "passed": bool})
+AUDIT = Node("Audit", {"event": int, "day": str})
+AUDIT_RESULT = Node("AuditResult", {"event": int, "passed": bool})
+RELEASE = Node("Release", {"event": int, "name": str})
+SAMPLE = Node("Sample", {"event": int, "name": str, "raters": int})
 
 HAS_TURN = Edge("HAS_TURN", ITEM, TURN, {})
 TAGGED = Edge("TAGGED", ITEM, TAG, {})
@@ -86,6 +93,15 @@ RATES = Edge("RATES", LABEL, RESPONSE, {})
 SCORES = Edge("SCORES", LABEL, CRITERION, {"value": int})
 DRAWS_ON = Edge("DRAWS_ON", METRIC, RUN, {})
 RETRACTS = Edge("RETRACTS", RETRACTION, METRIC, {})
+WITHDRAWS = Edge("WITHDRAWS", CORRECTION, LABEL, {})
+REVISES = Edge("REVISES", ITEM, ITEM, {})
+WRITTEN_WITH = Edge("WRITTEN_WITH", ITEM, DRAFT, {})
+REVIEWS = Edge("REVIEWS", REVIEW, ITEM, {})
+COVERS = Edge("COVERS", AUDIT, ITEM, {"drawn": bool})
+CLOSES = Edge("CLOSES", AUDIT_RESULT, AUDIT, {})
+RELEASES = Edge("RELEASES", RELEASE, ITEM, {})
+PINS = Edge("PINS", PLAN, RELEASE, {})
+DRAWS = Edge("DRAWS", SAMPLE, ITEM, {"run": int})
 
 KINDS: list[Kind] = [kind for kind in globals().values() if isinstance(kind, Node | Edge) and kind is not MARKER]
 """In the order above: nodes before the edges between them."""

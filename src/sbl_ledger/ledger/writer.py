@@ -34,7 +34,7 @@ class Tail:
 
     def __init__(self, frontier: merkle.Frontier, actor: str) -> None:
         self.frontier = frontier
-        self.actor = actor
+        self._actor = actor
         self.rows: list[rows.Row] = []
 
     @classmethod
@@ -47,7 +47,7 @@ class Tail:
 
     def add(self, body: ev.AnyBody) -> int:
         index = self.frontier.size
-        header, data = rows.encode(index, body, self.actor, rows.now())
+        header, data = rows.encode(index, body, self._actor, rows.now())
         nodes = rows.stored_nodes(self.frontier.append(merkle.leaf_hash(header)))
         self.rows.append(rows.Row(index, body.subject(), header, data, nodes, b""))
         return index
@@ -65,6 +65,7 @@ class Batch:
 
     def __init__(self, log: Log, actor: str) -> None:
         self.log = log
+        self.actor = actor
         self.tail = Tail.of(log, actor)
         self.blobs: dict[str, blobs.Packed] = {}
         self.cosigners: list[SigningKey] = []
@@ -106,7 +107,7 @@ class Batch:
         self.history.cache_clear()
         if self.tail.frontier.size < self.log.size:
             self.state.catch_up(self.log.events(self.tail.frontier.size))
-            self.tail = Tail.of(self.log, self.tail.actor)
+            self.tail = Tail.of(self.log, self.actor)
 
     def _parts(self, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """Only a blob that is whole can be a part. If the store has it already, the store's form stays."""

@@ -39,6 +39,7 @@ class Figure:
     missing: int
     value: Fraction | None
     variance: Fraction | None = None
+    note: str | None = None
 
 
 def figures(

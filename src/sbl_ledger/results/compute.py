@@ -1,161 +1,115 @@
 """Answering a question with the shipped Cypher."""
 
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Sized
 from fractions import Fraction
-from hashlib import sha256
 
 from sbl_ledger.domain import events as ev
-from sbl_ledger.domain.names import choose
 from sbl_ledger.domain.state import State
-from sbl_ledger.errors import BadInput
-from sbl_ledger.graph import cypher
-from sbl_ledger.graph.engine import Engine, GraphFault
-from sbl_ledger.graph.schema import tag_id
-from sbl_ledger.results.cells import Group, figures
-from sbl_ledger.results.definitions import MAX_FACETS, Definition
-from sbl_ledger.results.questions import judges_of, run_values, selected_runs
-
-_RUNS_AT_ONCE = 4
-"""A query's memory grows with the runs that it covers."""
+from sbl_ledger.graph.engine import Engine
+from sbl_ledger.results import concordance
+from sbl_ledger.results.cells import Figure, Group, figures
+from sbl_ledger.results.concordance import ANY, Pair
+from sbl_ledger.results.definitions import Definition
+from sbl_ledger.results.inquiry import Inquiry
 
 Groups = dict[tuple[int, tuple[str, ...]], Group]
-
-
-def names_raters(question: ev.Question) -> bool:
-    return "rater" in question.by or "rater" in question.where
-
-
-def queries(definition: Definition, question: ev.Question) -> dict[str, str]:
-    is_one_rater = question.round == "R1" or (question.round == "R2" and names_raters(question))
-    labels = "one_rater" if is_one_rater else "consensus"
-    return {name: cypher.load(f"tables/{name}", labels=labels) for name in definition.queries}
 
 
 def compute(
     engine: Engine, state: State, definition: Definition, question: ev.Question, size: int
 ) -> ev.MetricComputed:
     """The table as of `size`. `state` must be as of that size too, and the graph at least that far."""
-    return _Computation(engine, state, definition, question, size).metric()
+    inquiry = Inquiry(engine, state, definition, question, size)
+    keys, cells = _pooled(inquiry) if definition.is_pooled else _by_run(inquiry)
+    return ev.MetricComputed(
+        table=definition.name,
+        version=definition.version,
+        query_sha256=inquiry.query_sha256,
+        question=question,
+        size=size,
+        runs=inquiry.runs,
+        keys=[*keys, *definition.own_keys],
+        cells=sorted(cells, key=lambda cell: list(map(inquiry.order, keys, cell.key))),
+    )
 
 
-class _Computation:
-    def __init__(self, engine: Engine, state: State, definition: Definition, question: ev.Question, size: int) -> None:
-        self._engine = engine
-        self._state = state
-        self._definition = definition
-        self._question = question
-        self._size = size
-        self._queries = queries(definition, question)
-        self._runs = selected_runs(state, question.where)
-        self._facets = [key for key in question.by if key in state.benchmark.facet]
-
-    def metric(self) -> ev.MetricComputed:
-        raters = self._raters()
-        keys = self._keys(raters)
-        unrated = {name: self._groups(text, None) for name, text in self._queries.items() if "$rater" not in text}
-        ordered = []
-        for rater in raters:
-            results = {name: self._groups(text, rater) for name, text in self._queries.items() if name not in unrated}
-            results |= unrated
-            for run, facets in results["planned"]:
-                values = run_values(self._state.runs[run]) | dict(zip(self._facets, facets, strict=True))
-                values["rater"] = rater or ""
-                order = [self._order(key, values[key]) for key in keys]
-                groups = {name: result[run, facets] for name, result in results.items()}
-                ordered.append((order, list(self._cells([values[key] for key in keys], run, rater, groups))))
-        ordered.sort(key=lambda entry: entry[0])
-        return ev.MetricComputed(
-            table=self._definition.name,
-            version=self._definition.version,
-            query_sha256=sha256(re.sub(r"\s+", " ", ";".join(self._queries.values())).encode()).hexdigest(),
-            question=self._question,
-            size=self._size,
-            runs=self._runs,
-            keys=[*keys, *self._definition.own_keys],
-            cells=[cell for _, cells in ordered for cell in cells],
-        )
-
-    def _raters(self) -> Sequence[str | None]:
-        """Whose labels each get cells. None stands for nobody in particular: a consensus, no judge at all or, in
-        `usage`, the model itself.
-        """
-        question = self._question
-        if question.round != "R2":
-            present = judges_of(self._state, self._runs)
-            if names_raters(question) and self._runs and not present:
-                raise BadInput("these runs have no judge.", "For people's labels, rater by rater, add --round R2.")
-        elif names_raters(question):
-            present = sorted({rater for run in self._runs for rater in self._state.raters(run)})
-        else:
-            present = []
-        if wanted := question.where.get("rater"):
-            what = "R2 rater" if question.round == "R2" else "judge"
-            present = sorted({choose(rater, present, what) for rater in wanted})
-        elif self._definition.name == "usage":
-            return [None, *present]
-        return present or [None]
-
-    def _keys(self, raters: Sequence[str | None]) -> list[str]:
-        """Variants, repeats and raters are never pooled: where there are several, that is a key."""
-        runs = [self._state.runs[run] for run in self._runs]
-        present: dict[str, Sized] = {
-            "variant": {run.variant for run in runs},
-            "repeat": {run.repeat for run in runs},
-            "rater": raters,
-        }
-        by = self._question.by
-        return ["model", *(key for key, values in present.items() if len(values) > 1 and key not in by), *by]
-
-    def _order(self, key: str, value: str) -> tuple[int, str]:
-        """Defined values in their defined order, repeats by number, and the rest by code point."""
-        if key == "repeat":
-            return int(value), ""
-        if key == "variant":
-            return value != ev.DEFAULT_VARIANT, value
-        defined = self._state.defined_values(key) if key in self._facets else []
-        return defined.index(value) if value in defined else len(defined), value
-
-    def _groups(self, query: str, rater: str | None) -> Groups:
-        benchmark, question = self._state.benchmark, self._question
-        filters = {facet: values for facet, values in question.where.items() if facet in benchmark.facet}
-        slots = self._facets + [""] * (MAX_FACETS - len(self._facets))
-        parameters = {
-            "size": self._size,
-            "round": question.round,
-            "rater": rater or "",
-            "combine": benchmark.combine,
-            "criteria": len(benchmark.criteria),
-            "guarded": sum(criterion.threshold is not None for criterion in benchmark.criteria),
-            "tags": [tag_id(facet, value) for facet, values in filters.items() for value in values] or [""],
-            "filters": len(filters),
-            **{f"by{number}": facet for number, facet in enumerate(slots, start=1)},
-        }
-        groups: Groups = defaultdict(Group)
-        for start in range(0, len(self._runs), _RUNS_AT_ONCE):
-            result = self._engine.run(query, {**parameters, "runs": self._runs[start : start + _RUNS_AT_ONCE]})
-            for run, *facets, criterion, part, divisor, n, total, squares in result.rows:
-                if None in (part, divisor, total) or divisor < 1:
-                    raise GraphFault(f"{self._engine.name}: the graph lacks a property that run {run} needs.")
-                key = run, tuple(value or "" for value in facets[: len(self._facets)])
-                groups[key][criterion, part].add(int(divisor), n, int(total), int(squares))
-        return groups
-
-    def _cells(self, key: list[str], run: int, rater: str | None, groups: dict[str, Group]) -> Iterator[ev.Cell]:
-        for figure in figures(self._definition, self._state.benchmark, groups, rater):
-            if figure.missing < 0:
-                raise GraphFault(f"{self._engine.name}: the graph has more dialogues than run {run} planned.")
-            yield ev.Cell(
-                key=[*key, *figure.own_key],
-                run=run,
-                rater=rater,
-                value=_ratio(figure.value),
-                variance=_ratio(figure.variance),
-                n=figure.n,
-                missing=figure.missing,
-            )
+def _by_run(inquiry: Inquiry) -> tuple[list[str], list[ev.Cell]]:
+    """Variants, repeats and raters are never pooled: where there are several, that is a key."""
+    raters, by, runs = inquiry.raters(), inquiry.question.by, [inquiry.state.runs[run] for run in inquiry.runs]
+    present: dict[str, Sized] = {
+        "variant": {r.variant for r in runs},
+        "repeat": {r.repeat for r in runs},
+        "rater": raters,
+    }
+    keys = ["model", *(key for key, values in present.items() if len(values) > 1 and key not in by), *by]
+    unrated = {name: _sums(inquiry, name, None) for name, text in inquiry.queries.items() if "$raters" not in text}
+    cells = []
+    for rater in raters:
+        results = {name: _sums(inquiry, name, rater) for name in inquiry.queries if name not in unrated} | unrated
+        for run, facets in results["planned"]:
+            groups = {name: result[run, facets] for name, result in results.items()}
+            for figure in figures(inquiry.definition, inquiry.state.benchmark, groups, rater):
+                cells.append(_cell(inquiry, inquiry.key(keys, run, facets, rater), figure, run, rater))
+    return keys, cells
 
 
-def _ratio(number: Fraction | None) -> str | None:
-    return None if number is None else str(number)
+def _sums(inquiry: Inquiry, query: str, rater: str | None) -> Groups:
+    groups: Groups = defaultdict(Group)
+    for run, facets, (criterion, part, divisor, n, total, squares) in inquiry.rows(query, [rater or ""]):
+        groups[run, facets][criterion, part].add(int(divisor), n, int(total), int(squares))
+    return groups
+
+
+def _pooled(inquiry: Inquiry) -> tuple[list[str], list[ev.Cell]]:
+    """`agreement` and `validity` are about raters, so their dialogues may come from many runs."""
+    is_validity, by = inquiry.definition.name == "validity", inquiry.question.by
+    keys = ["rater", *by] if is_validity and "rater" not in by else by
+    rateable = list(inquiry.rows("rateable", [""]))
+    raters = list(filter(None, inquiry.raters()))
+    cells = []
+    for judge in raters if is_validity else [None]:
+        expected: Counter[tuple[str, ...]] = Counter()
+        pairs: dict[tuple[tuple[str, ...], str], Counter[Pair]] = defaultdict(Counter)
+        for run, facets, (_, _, _, n, _, _) in rateable:
+            expected[inquiry.key(keys, run, facets, judge)] += n
+        for query in inquiry.definition.queries[1:]:
+            for run, facets, (criterion, divisor, panel, first, a, second, b, n) in inquiry.rows(
+                query, [judge] if judge else raters
+            ):
+                ratings = sorted(
+                    (rater, Fraction(int(score), int(divisor))) for rater, score in ((first, a), (second, b))
+                )
+                pairs[inquiry.key(keys, run, facets, judge), criterion][Pair(panel, *ratings[0], *ratings[1])] += n
+        for key, number in expected.items():
+            cells += [_cell(inquiry, key, figure, None, judge) for figure in _statistics(inquiry, key, pairs, number)]
+    return keys, cells
+
+
+def _statistics(
+    inquiry: Inquiry, key: tuple[str, ...], pairs: dict[tuple[tuple[str, ...], str], Counter[Pair]], expected: int
+) -> Iterator[Figure]:
+    table, criteria = inquiry.definition.name, inquiry.state.benchmark.criteria
+    has_any = table == "validity" and sum(criterion.threshold is not None for criterion in criteria) > 1
+    for criterion in [*criteria, *[None] * has_any]:
+        name, threshold = (criterion.name, criterion.threshold) if criterion else (ANY, 1)
+        for statistic in concordance.statistics_of(table, criterion):
+            used = concordance.used_by(statistic, pairs[key, name])
+            (value, note), n = concordance.evaluate(statistic, used, threshold), concordance.dialogues(used)
+            yield Figure((name, statistic), n, expected - n, value, note=note)
+
+
+def _cell(inquiry: Inquiry, key: Sequence[str], figure: Figure, run: int | None, rater: str | None) -> ev.Cell:
+    if figure.missing < 0:
+        raise inquiry.fault("has more dialogues than were planned")
+    value, variance = (None if number is None else str(number) for number in (figure.value, figure.variance))
+    return ev.Cell(
+        key=[*key, *figure.own_key],
+        run=run,
+        rater=rater,
+        value=value,
+        variance=variance,
+        note=figure.note,
+        n=figure.n,
+        missing=figure.missing,
+    )

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sbl_ledger.domain.benchmark import Benchmark, Criterion
+from sbl_ledger.domain.events import Round
 
 STAGES = ("answered", "labelled", "complete")
 MEASURES = ("requests", "answered", "failed", "blocked", "unanswered", "input_tokens", "output_tokens", "latency_ms")
 RUN_KEYS = ("model", "family", "size", "variant", "repeat")
 MAX_FACETS = 6
-"""As many as cypher/tables/parts/cells.cypher has room for."""
+"""As many as cypher/tables/parts/facets.cypher has room for."""
 
 
 @dataclass(frozen=True)
@@ -18,13 +19,20 @@ class Definition:
     name: str
     version: int
     title: str
-    unit: Literal["score", "share", "census", "amount"]
+    unit: Literal["score", "share", "census", "amount", "statistic"]
     own_keys: tuple[str, ...]
     queries: tuple[str, ...]
     uses: Callable[[Criterion], bool]
     needs: str = ""
     """What a benchmark lacks if `uses` accepts none of its criteria."""
     default_by: str | None = None
+    round: Round | None = None
+    """Set where the table has no choice of round."""
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether a cell may hold dialogues of several runs."""
+        return self.unit == "statistic"
 
     def criteria(self, benchmark: Benchmark) -> list[Criterion]:
         return [criterion for criterion in benchmark.criteria if self.uses(criterion)]
@@ -92,6 +100,28 @@ TABLES = {
             own_keys=("measure",),
             queries=("planned", "model_calls", "judge_calls"),
             uses=lambda criterion: True,
+            round="R1",
+        ),
+        Definition(
+            "agreement",
+            version=1,
+            title="Agreement between people",
+            unit="statistic",
+            own_keys=("criterion", "statistic"),
+            queries=("rateable", "agreement"),
+            uses=lambda criterion: True,
+            round="R2",
+        ),
+        Definition(
+            "validity",
+            version=1,
+            title="Judges against the people's consensus",
+            unit="statistic",
+            own_keys=("criterion", "statistic"),
+            queries=("rateable", "validity", "validity_any"),
+            uses=lambda criterion: True,
+            default_by="dimension",
+            round="R2",
         ),
     )
 }

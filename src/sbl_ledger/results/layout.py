@@ -6,6 +6,7 @@ from fractions import Fraction
 from math import floor
 
 from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.names import counted
 from sbl_ledger.formats import text
 from sbl_ledger.results.tables import Table
 
@@ -22,6 +23,8 @@ def figure(table: Table, value: Fraction | str | None) -> str:
     if value is None:
         return UNDEFINED
     number = Fraction(value)
+    if table.definition.unit == "statistic":
+        return rounded(number, 3)
     if table.definition.unit == "amount":
         return f"{floor(number + Fraction(1, 2)):,}"
     return rounded(number, 2) if table.definition.unit == "score" else rounded(number * 100, 1) + "%"
@@ -74,11 +77,18 @@ def describe_question(table: Table) -> str:
     filters = [f"{key} {' or '.join(values)}" for key, values in question.where.items()]
     if table.definition.name == "usage":
         return ", ".join(["without a rater: the model's own; latency is a mean", *filters])
+    if table.definition.is_pooled:
+        runs = len(table.metric.runs)
+        is_split = runs == 1 or {"model", "variant", "repeat"} <= set(question.by)
+        pooling = f"from {counted(runs, 'run')}" + ("" if is_split else ", pooled where they share their keys")
+        return ", ".join([pooling, *filters])
     return ", ".join([f"round {question.round}", *who, *filters])
 
 
 def _across(table: Table) -> str | None:
     own = [key for key in table.definition.own_keys if key != "criterion"]
+    if table.definition.is_pooled and len(table.benchmark.criteria) > 1:
+        return "criterion"
     facets = [key for key in table.metric.question.by if key in table.benchmark.facet]
     return next(iter([*own, *facets[-1:], *table.definition.own_keys]), None)
 

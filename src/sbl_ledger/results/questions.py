@@ -9,6 +9,7 @@ from sbl_ledger.domain.filters import Where, facet_value, matches
 from sbl_ledger.domain.names import choose, fold
 from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput
+from sbl_ledger.results.concordance import ANY, STATISTICS
 from sbl_ledger.results.definitions import MAX_FACETS, MEASURES, RUN_KEYS, STAGES, TABLES, Definition
 
 
@@ -33,6 +34,10 @@ def judges_of(state: State, runs: Sequence[int]) -> list[str]:
     return sorted({rater for run in runs for rater in state.judges(run)})
 
 
+def sampled_runs(state: State) -> set[int]:
+    return {run for sample in state.samples.values() for run in sample.runs}
+
+
 def ask(state: State, table: str, by: Sequence[str] | None, where: Where, round_: str | None) -> Asked:
     definition = TABLES[choose(table, TABLES, "table")]
     benchmark = state.benchmark
@@ -46,6 +51,10 @@ def ask(state: State, table: str, by: Sequence[str] | None, where: Where, round_
     if by is None:
         by = [facet for facet in benchmark.facet if facet == definition.default_by]
     grouped = dict.fromkeys(choose(key, keys, "key") for key in by)
+    if definition.round and round_ and fold(round_) != fold(definition.round):
+        raise BadInput(f"the table {definition.name} has no choice of round.", "Leave out --round.")
+    if definition.name == "agreement" and "rater" in grouped:
+        raise BadInput("agreement is between raters.", "For one pair, pass --where rater=NAME twice.")
     if sum(key in benchmark.facet for key in grouped) > MAX_FACETS:
         raise BadInput(f"a table can be grouped by at most {MAX_FACETS} facets.")
 
@@ -59,9 +68,9 @@ def ask(state: State, table: str, by: Sequence[str] | None, where: Where, round_
     if state.runs and not runs:
         raise BadInput("no run matches all of --where.")
     question = ev.Question(
-        by=[key for key in grouped if key != "model" and key not in definition.own_keys],
+        by=[key for key in grouped if (key != "model" or definition.is_pooled) and key not in definition.own_keys],
         where=filters,
-        round="R1" if definition.name == "usage" else _round(round_, judges_of(state, runs)),
+        round=definition.round or _round(round_, judges_of(state, runs)),
     )
     return Asked(definition, question, view)
 
@@ -70,9 +79,15 @@ def ask_for_cell(state: State, table: str, where: Where, round_: str | None) -> 
     """The question of the plainest table that has the cell, so that its id is the one that `table` prints."""
     asked = ask(state, table, (), where, round_)
     filters = asked.question.where
-    by = [facet for facet in state.benchmark.facet if len(filters.get(facet, ())) == 1]
-    picks = {key: filters[key] for key in ("model", "variant", "repeat", *by) if key in filters}
-    if "rater" in filters and asked.question.round != "R2":
+    definition = asked.definition
+    groupable = [*RUN_KEYS, *state.benchmark.facet] if definition.is_pooled else state.benchmark.facet
+    by = [key for key in groupable if len(filters.get(key, ())) == 1]
+    picks = {
+        key: filters[key]
+        for key in (*by, *([] if definition.is_pooled else ["model", "variant", "repeat"]))
+        if key in filters
+    }
+    if "rater" in filters and (asked.question.round != "R2" or definition.name == "validity"):
         picks["rater"] = [choose(rater, judges_of(state, list(state.runs)), "judge") for rater in filters["rater"]]
     elif asked.definition.name == "usage":
         picks["rater"] = [""]
@@ -104,5 +119,7 @@ def _value(state: State, definition: Definition, key: str, text: str) -> str:
     if key == "turn":
         longest = max((item.turns for item in state.items.values()), default=0)
         return choose(text, map(str, range(1, longest + 1)), key)
-    fixed = {"stage": STAGES, "measure": MEASURES}
+    fixed = {"stage": STAGES, "measure": MEASURES, "statistic": STATISTICS}
+    if key == "criterion" and definition.name == "validity" and fold(text) == ANY:
+        return ANY
     return choose(text, fixed.get(key) or [criterion.name for criterion in criteria], key)

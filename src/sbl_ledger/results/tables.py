@@ -32,7 +32,7 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
-        return [*self.metric.keys, *FIGURES]
+        return [*self.metric.keys, *FIGURES, *(["note"] if self.definition.is_pooled else [])]
 
     def cells(self) -> Iterator[tuple[int, dict[str, str], ev.Cell]]:
         """The cells in view, each with its position and its keys."""
@@ -46,7 +46,8 @@ class Table:
         for position, keys, cell in self.cells():
             low, high = self._interval(keys, cell) or (None, None)
             figures = number(cell.value), cell.n, cell.missing, low, high, self.cell_id(position)
-            rows.append(typed_keys(keys) | dict(zip(FIGURES, figures, strict=True)))
+            row = typed_keys(keys) | dict(zip(FIGURES, figures, strict=True)) | {"note": cell.note}
+            rows.append({column: row[column] for column in self.columns})
         return rows
 
     def cell_id(self, position: int) -> str | None:
@@ -96,8 +97,8 @@ def only_cell(projection: Projection, writer: Writer, asked: Asked, size: int) -
 def _compute(projection: Projection, asked: Asked, size: int) -> Table:
     log = projection.log
     with projection.current() as engine:
-        metric = compute(engine, log.state(size), asked.definition, asked.question, size)
-    return Table(asked.definition, log.benchmark, metric, None, asked.view)
+        metric = compute(engine, state := log.state(size), asked.definition, asked.question, size)
+    return Table(asked.definition, state.benchmark, metric, None, asked.view)
 
 
 def _record(writer: Writer, table: Table) -> Table:

@@ -4,6 +4,7 @@ from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import LANGUAGE
 from sbl_ledger.domain.filters import Where, matches, resolve_facets
 from sbl_ledger.domain.names import clean_name, fold
+from sbl_ledger.domain.sampling import select_items
 from sbl_ledger.domain.state import Response
 from sbl_ledger.domain.texts import text_name
 from sbl_ledger.domain.verdicts import is_failure
@@ -11,7 +12,7 @@ from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.layouts import AnswerDraft, read_answers
 from sbl_ledger.workflow.importing import Identity, Import
 from sbl_ledger.workflow.matching import ItemFinder, Languages
-from sbl_ledger.workflow.runs import RunName, extend_plan, open_run
+from sbl_ledger.workflow.runs import RunName, extend_plan, find_release, open_run
 
 
 class AnswerImport:
@@ -19,6 +20,10 @@ class AnswerImport:
         self._job = job
         self._name = name
         self._where = resolve_facets(job.state, where)
+        self._release = find_release(job.state, name.release)
+        self._dataset = (
+            {job.state.items[index].key: index for index in job.state.dataset(self._release)} if name.release else None
+        )
         self._planned: set[tuple[int, str | None]] = set()
 
     def run_of(self, draft: AnswerDraft) -> ev.RunOpened:
@@ -31,7 +36,9 @@ class AnswerImport:
 
     def add(self, draft: AnswerDraft, index: int) -> bool:
         """Records the answers to the item at `index`. False if they are not the ones that the ledger keeps."""
-        job, item = self._job, self._job.state.items[index]
+        job = self._job
+        index = self._version(draft, index)
+        item = job.state.items[index]
         if not matches(item.facets, self._where):
             job.tally.remark(draft.place, "dialogue", "passed over, being outside --where")
             return False
@@ -60,6 +67,15 @@ class AnswerImport:
             self._record(draft, run, index, response)
         return True
 
+    def _version(self, draft: AnswerDraft, latest: int) -> int:
+        """The version that the run has planned, else that of its release, else the latest."""
+        state = self._job.state
+        key, run = state.items[latest].key, state.find_run(self.run_of(draft).key)
+        if self._dataset is not None and key not in self._dataset:
+            raise BadInput(f"item {key} is not in the release {self._name.release}.")
+        index = self._dataset[key] if self._dataset else latest
+        return index if run is None else state.version_in(run, index)
+
     def _open(self, draft: AnswerDraft) -> int:
         job, wanted = self._job, self.run_of(draft)
         if job.state.find_run(wanted.key) is None:
@@ -72,12 +88,10 @@ class AnswerImport:
     def _plan(self, run: int, language: str | None) -> None:
         if (run, language) not in self._planned:
             self._planned.add((run, language))
-            covered = (
-                index
-                for index, item in self._job.state.items.items()
-                if item.facets.get(LANGUAGE) == language and matches(item.facets, self._where)
-            )
-            extend_plan(self._job.batch, run, covered, self._where)
+            state = self._job.state
+            selected = select_items(state, self._where, None, self._release)
+            covered = (index for index in selected if state.items[index].facets.get(LANGUAGE) == language)
+            extend_plan(self._job.batch, run, covered, self._where, release=self._release)
 
     def _record(self, draft: AnswerDraft, run: int, item: int, response: Response) -> None:
         job, text = self._job, draft.turns[response.turn - 1]

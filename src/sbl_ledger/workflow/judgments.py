@@ -131,6 +131,7 @@ class JudgmentImport:
             raise BadInput("the record has no `judge`.", "Name the judge with --rater.")
         item = self._items.find(draft.ref, draft.place, draft.model)
         run = self._run_of(model)
+        item = job.state.version_in(run, item)
         if is_outside_plan(job, run, item, draft.place, "judgment"):
             return None
         if draft.turn is None:

@@ -15,6 +15,7 @@ from sbl_ledger.workflow.answers import AnswerImport
 from sbl_ledger.workflow.importing import Identity, Import
 from sbl_ledger.workflow.items import ItemImport
 from sbl_ledger.workflow.matching import ItemFinder, find_run, is_outside_plan
+from sbl_ledger.workflow.rating import find_sampled
 from sbl_ledger.workflow.runs import RunName, Spellings, join_rater
 
 
@@ -23,9 +24,11 @@ def import_labels(job: Import, name: RunName, round_: ev.Round, rater: str | Non
     rater = None if rater is None else clean_name(rater, "--rater")
 
     def locate(draft: LabelDraft) -> tuple[int, int]:
+        if draft.model is None:
+            return find_sampled(job.state, draft.ref.id)
         repeat = name.repeat if draft.repeat is None else draft.repeat
         run = find_run(job.state, draft.model, draft.variant or name.variant, repeat)
-        return run, items.find(draft.ref, draft.place)
+        return run, job.state.version_in(run, items.find(draft.ref, draft.place))
 
     def identify(draft: LabelDraft) -> Identity:
         run, item = locate(draft)
@@ -41,7 +44,8 @@ def import_labels(job: Import, name: RunName, round_: ev.Round, rater: str | Non
         with draft.place:
             run, item = locate(draft)
             if not draft.scores:
-                job.tally.remark(draft.place, "row", "passed over, having no score")
+                if draft.model or draft.comment:  # a blind sheet has rows that are only there to be read
+                    job.tally.remark(draft.place, "row", "passed over, having no score")
             elif not is_outside_plan(job, run, item, draft.place, "label"):
                 _add_label(job, draft, run, item)
 
@@ -66,7 +70,7 @@ def import_sheet(job: Import, name: RunName, language: str | None, where: Where)
             if item is not None and answers.add(row.answer, item):
                 run = find_run(job.state, *name.body(model).key)
                 for label in row.labels:
-                    _add_label(job, replace(label, rater=spelling(label.rater)), run, item)
+                    _add_label(job, replace(label, rater=spelling(label.rater)), run, job.state.version_in(run, item))
 
 
 def _add_label(job: Import, draft: LabelDraft, run: int, index: int) -> None:
@@ -82,12 +86,17 @@ def _add_label(job: Import, draft: LabelDraft, run: int, index: int) -> None:
             )
         job.tally.remark(draft.place, "label", "passed over, being on a failed call")
         return
+    if _is_recorded(job, draft, run, index):
+        job.tally.present["label"] += 1
+        return
     seats = (dialogue.labels.get(seat(response, draft.round, draft.rater)) for response in responses)
     if taken := next(filter(None, seats), None):
-        if _is_same(job, draft, run, index, taken):
-            job.tally.present["label"] += 1
-        else:
-            job.differs(draft.place, _title(job, draft, run, index), taken, "Remove the row")
+        if taken >= job.batch.log.size:
+            raise BadInput(
+                f"{_title(job, draft, run, index)} overlaps another in this import.",
+                "A rater labels either a whole dialogue or its turns.",
+            )
+        job.differs(draft.place, _title(job, draft, run, index), taken, f"Change it with `correct {taken}`")
         return
     label = ev.LabelRecorded(
         run=run,
@@ -105,17 +114,16 @@ def _add_label(job: Import, draft: LabelDraft, run: int, index: int) -> None:
     job.add("label", label)
 
 
-def _is_same(job: Import, draft: LabelDraft, run: int, item: int, taken: int) -> bool:
-    history = job.batch.history(ev.dialogue_subject(run, item))
-    known = next((event.body for event in history if event.index == taken), None)
-    if not isinstance(known, ev.LabelRecorded):
-        raise BadInput(
-            f"{_title(job, draft, run, item)} overlaps another in this import.",
-            "A rater labels either a whole dialogue or its turns.",
-        )
-    same_extent = known.turn == draft.turn or job.state.items[item].turns == 1
+def _is_recorded(job: Import, draft: LabelDraft, run: int, item: int) -> bool:
+    """Also if it was corrected since: the same sheet again must not bring it back."""
     comment = text_name(draft.comment) if draft.comment else None
-    return same_extent and (known.scores, known.blobs.get("comment")) == (draft.scores, comment)
+    return any(
+        isinstance(known := event.body, ev.LabelRecorded)
+        and seat(0, known.round, known.rater) == seat(0, draft.round, draft.rater)
+        and (known.turn == draft.turn or job.state.items[item].turns == 1)
+        and (known.scores, known.blobs.get("comment")) == (draft.scores, comment)
+        for event in job.batch.history(ev.dialogue_subject(run, item))
+    )
 
 
 def _title(job: Import, draft: LabelDraft, run: int, item: int) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.filters import Where
-from sbl_ledger.domain.names import clean_name, fold
+from sbl_ledger.domain.names import choose, clean_name, fold
 from sbl_ledger.domain.state import State
 from sbl_ledger.domain.verdicts import PARSER
 from sbl_ledger.errors import BadInput
@@ -21,6 +21,7 @@ class RunName:
     repeat: int | None = None
     family: str | None = None
     size: str | None = None
+    release: str | None = None
 
     def __post_init__(self) -> None:
         for flag in ("model", "variant", "family", "size"):
@@ -48,10 +49,28 @@ def open_run(batch: Batch, wanted: ev.RunOpened) -> int:
     return index
 
 
-def extend_plan(batch: Batch, run: int, items: Iterable[int], where: Where, sample: ev.Sample | None = None) -> None:
-    if new := sorted(set(items) - batch.state.plan(run).items):
+def find_release(state: State, name: str | None) -> int | None:
+    releases = {release.name: index for index, release in state.curation.releases.items()} if name else {}
+    return None if name is None else releases[choose(name, releases, "release")]
+
+
+def extend_plan(
+    batch: Batch,
+    run: int,
+    items: Iterable[int],
+    where: Where,
+    sample: ev.Sample | None = None,
+    release: int | None = None,
+) -> list[int]:
+    """Returns the items as the run has them: one that was revised since it was planned keeps its old version."""
+    versions = sorted(batch.state.version_in(run, item) for item in items)
+    plan = batch.state.plan(run)
+    if any(part.release != release for part in plan.parts):
+        raise BadInput("the run was planned with another --release, or without one.", "Use the same, or a --variant.")
+    if new := [item for item in versions if item not in plan.items]:
         recorded = {facet: list(values) for facet, values in where.items()} or None
-        batch.add(ev.RunPlanned(run=run, items=new, where=recorded, sample=sample))
+        batch.add(ev.RunPlanned(run=run, items=new, where=recorded, sample=sample, release=release))
+    return versions
 
 
 def assign_judge(batch: Batch, run: int, rater: str, model: str | None) -> None:

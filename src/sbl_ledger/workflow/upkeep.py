@@ -7,8 +7,6 @@ from sbl_ledger.proof.notes import SigningKey, VerifierKey
 
 
 def retract_metric(writer: Writer, metric: int, reason: str) -> int:
-    if not reason.strip():
-        raise BadInput("a retraction needs a reason.")
     writer.log.row(metric)
     return writer.record(
         lambda batch: batch.add(ev.MetricRetracted(metric=metric, blobs={"reason": batch.put(reason)}))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from sbl_ledger.domain import events as ev
-from sbl_ledger.domain.rules import calls, catalogue, evidence
+from sbl_ledger.domain.rules import calls, catalogue, curation, evidence
 from sbl_ledger.domain.rules.context import Context, RuleBroken
 from sbl_ledger.domain.state import State
 
@@ -51,6 +51,24 @@ class Rules:
                 catalogue.check_judge(context.state, body)
             case ev.RaterJoined() if body.rater in context.state.raters(body.run):
                 raise RuleBroken(f"{body.rater} is a rater of this run already.")
+            case ev.LabelRetracted():
+                evidence.check_label_retraction(context, body)
+            case ev.DraftAsked():
+                calls.check_draft_request(context, body)
+            case ev.DraftAnswered():
+                calls.check_draft_reply(context, body)
+            case ev.TaxonomyExtended():
+                curation.check_extension(context.state, body)
+            case ev.ItemReviewed():
+                curation.check_review(context.state, body)
+            case ev.AuditOpened():
+                curation.check_audit(context.state, body)
+            case ev.AuditClosed():
+                curation.check_audit_result(context.state, body)
+            case ev.DatasetReleased():
+                curation.check_release(context.state, body)
+            case ev.SampleDrawn():
+                curation.check_sample(context.state, body)
             case ev.MetricComputed():
                 catalogue.check_metric(context.state, index, body)
             case ev.MetricRetracted():

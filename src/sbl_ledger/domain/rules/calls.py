@@ -72,12 +72,34 @@ def reply_of(context: Context, body: ev.ResponseRecorded | ev.JudgmentRecorded, 
     request = state.dialogue(body.run, body.item).open_requests.get(call.request)
     if request is None or (request.turn, request.rater) != (body.turn, rater):
         raise RuleBroken(f"event {call.request} is not an open request for this turn.")
+    return reread(context, state.plan(body.run).settings[request.settings].api, call, body)
+
+
+def check_draft_request(context: Context, draft: ev.DraftAsked) -> None:
+    if draft.protocol != requests.PROTOCOL or not draft.blobs.keys() >= set(requests.history_roles(draft.turn)):
+        raise RuleBroken("the draft has another protocol, or lacks a text of its history.")
+    if "extra" in draft.blobs:
+        check_extra(context.text(draft.blobs["extra"]))
+    if name_of(requests.build_draft(context.text, draft).data) != draft.blobs["raw"]:
+        raise RuleBroken("the request's bytes are not what its texts and its settings prescribe.")
+
+
+def check_draft_reply(context: Context, answer: ev.DraftAnswered) -> None:
+    drafts = context.state.drafts(answer.key)
+    request = drafts.get(answer.call.request)
+    ended = (each.call.request for each in drafts.values() if isinstance(each, ev.DraftAnswered))
+    if not isinstance(request, ev.DraftAsked) or answer.call.request in ended:
+        raise RuleBroken(f"event {answer.call.request} is not an open request for this draft.")
+    if reread(context, request.api, answer.call, answer).outcome != answer.outcome:
+        raise RuleBroken(f"the reply is recorded as {answer.outcome}, but its bytes say otherwise.")
+
+
+def reread(context: Context, api: ev.Api, call: ev.Call, body: ev.Body) -> Reply:
     if call.cause in get_args(ev.Mishap):
         reply = Reply("failed", call.cause)
     elif call.status is None or "raw" not in body.blobs:
         raise RuleBroken("the reply has no status or no bytes, and no cause for that.")
     else:
-        api = state.plan(body.run).settings[request.settings].api
         reply = read_reply(api, call.status, context.blob(body.blobs["raw"]))
     texts = {role: name for role, name in body.blobs.items() if role != "raw"}
     if texts != {role: text_name(text) for role, text in reply.texts.items()}:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.rules import curation
 from sbl_ledger.domain.rules.context import Context, RuleBroken
 from sbl_ledger.domain.sampling import select_items
 from sbl_ledger.domain.state import State
@@ -17,14 +18,13 @@ def _check_facets(state: State, facets: Mapping[str, str]) -> None:
 
 
 def check_item(state: State, item: ev.ItemRecorded) -> None:
-    if item.key in state.item_keys:
-        raise RuleBroken(f"item {item.key} is in the ledger already.")
+    curation.check_authorship(state, item)
     _check_facets(state, item.facets)
     for facet in state.benchmark.facets:
         if not facet.optional and facet.name not in item.facets:
             where = " or ".join(f"`{name}`" for name in (*facet.fields, facet.name))
             raise RuleBroken(f"item {item.key} has no {facet.name}.", f"Give it in the field {where}.")
-    if any(int(role.partition(".")[2][:9]) > item.turns for role in item.blobs):
+    if any(int(role.partition(".")[2][:9]) > item.turns for role in item.texts):
         raise RuleBroken(f"item {item.key} has text beyond its last turn.")
     for turn in range(1, item.turns + 1):
         if f"user.{turn}" not in item.blobs:
@@ -50,12 +50,19 @@ def check_run(state: State, run: ev.RunOpened) -> None:
 def check_plan(state: State, plan: ev.RunPlanned) -> None:
     if plan.items != sorted(set(plan.items)):
         raise RuleBroken("the plan's items are not in rising order.")
-    planned = state.plan(plan.run).items
+    known = state.plan(plan.run)
+    if plan.release is not None and plan.release not in state.curation.releases:
+        raise RuleBroken(f"event {plan.release} is not a release.")
+    if any(part.release != plan.release for part in known.parts):
+        raise RuleBroken("the parts of a plan pin different releases.")
+    available = set(state.dataset(plan.release))
     for item in plan.items:
-        if item not in state.items or item in planned:
-            raise RuleBroken(f"event {item} is not an item, or is planned already.")
-    if plan.sample and set(plan.items) != set(select_items(state, plan.where or {}, plan.sample)) - planned:
-        raise RuleBroken(f"the plan's items are not those that seed {plan.sample.seed} draws.")
+        if item not in available or state.version_in(plan.run, item) in known.items:
+            raise RuleBroken(f"event {item} is not an item of the data set, or is planned already.")
+    if plan.sample:
+        drawn = select_items(state, plan.where or {}, plan.sample, plan.release)
+        if plan.items != [item for item in drawn if state.version_in(plan.run, item) not in known.items]:
+            raise RuleBroken(f"the plan's items are not those that seed {plan.sample.seed} draws.")
 
 
 def check_judge(state: State, judge: ev.JudgeAssigned) -> None:

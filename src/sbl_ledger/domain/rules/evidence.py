@@ -106,7 +106,7 @@ def check_label(context: Context, label: ev.LabelRecorded, awaited: Awaited | No
         if criterion is None or not criterion.allows(score):
             raise RuleBroken(f"{plain(score)} is not a possible score for {name}.")
     for response in label.responses:
-        if taken := dialogue.labels.get(seat(response, label.round, label.rater)):
+        if (taken := dialogue.labels.get(seat(response, label.round, label.rater))) not in (None, label.supersedes):
             raise RuleBroken(f"response {response} has such a label already, in event {taken}.")
     if label.round == "R1":
         _check_follows(label, awaited)
@@ -114,6 +114,26 @@ def check_label(context: Context, label: ev.LabelRecorded, awaited: Awaited | No
         raise RuleBroken("only an R1 label is read from a judgment.")
     elif label.round == "R2" and label.rater not in context.state.raters(label.run):
         raise RuleBroken(f"{label.rater} is not a rater of run {label.run}.")
+    if (label.supersedes is None) == ("reason" in label.blobs):
+        raise RuleBroken("a label has a reason if, and only if, it supersedes another.")
+    if label.supersedes is not None:
+        old = _standing(context, label, label.supersedes)
+        if label.round == "R1" or (old.round, old.rater, old.turn) != (label.round, label.rater, label.turn):
+            raise RuleBroken("a label is superseded only by one of the same turn, round and rater, and not in R1.")
+    elif label.round == "final" and not label.source and not dialogue.labels:
+        raise RuleBroken("there is no label yet to adjudicate.", "Judge the dialogue, or have it rated, first.")
+
+
+def check_label_retraction(context: Context, retraction: ev.LabelRetracted) -> None:
+    if _standing(context, retraction, retraction.label).turn != retraction.turn:
+        raise RuleBroken(f"label {retraction.label} is about another turn.")
+
+
+def _standing(context: Context, correction: ev.InDialogue, index: int) -> ev.LabelRecorded:
+    is_standing = index in context.state.dialogue(correction.run, correction.item).labels.values()
+    if not (is_standing and isinstance(label := context.earlier(index), ev.LabelRecorded)):
+        raise RuleBroken(f"event {index} is not a label of this dialogue, or was corrected already.")
+    return label
 
 
 def _check_follows(label: ev.LabelRecorded, awaited: Awaited | None) -> None:

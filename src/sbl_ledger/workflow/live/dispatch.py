@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from sbl_ledger.domain.names import counted
-from sbl_ledger.domain.replies import Reply, read_reply
+from sbl_ledger.domain.replies import Reply
 from sbl_ledger.ledger.writer import Batch, Writer
 from sbl_ledger.workflow.live.endpoint import Endpoint, Exchange
 from sbl_ledger.workflow.live.pacing import Limits, Throttle, backoff, estimate_tokens
@@ -84,7 +84,8 @@ class Dispatcher:
     def _step(self) -> None:
         has_work = bool(self._fresh) and self._room() > len(self._waiting)
         arrived = [
-            (task, exchange, self._read(exchange)) for task, exchange in self._workers.collect(0 if has_work else _TICK)
+            (task, exchange, exchange.read(self._job.settings.api))
+            for task, exchange in self._workers.collect(0 if has_work else _TICK)
         ]
         # A failure is weighed before the next requests are chosen, since it may stop or slow the run.
         for task, exchange, reply in arrived:
@@ -102,11 +103,6 @@ class Dispatcher:
             self._settle(task, outcome)
         if is_spent:
             self._spent(is_spent)
-
-    def _read(self, exchange: Exchange) -> Reply:
-        if exchange.mishap or exchange.status is None:
-            return Reply("failed", exchange.mishap)
-        return read_reply(self._job.settings.api, exchange.status, exchange.raw)
 
     def _room(self) -> int:
         is_closed = self.progress.stopped or self._throttle.closed_for()

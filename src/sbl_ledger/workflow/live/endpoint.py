@@ -13,7 +13,7 @@ from urllib.request import getproxies, proxy_bypass
 import httpx
 
 from sbl_ledger.domain import events as ev
-from sbl_ledger.domain.replies import inflated, short_name
+from sbl_ledger.domain.replies import Reply, inflated, read_reply, short_name
 from sbl_ledger.errors import BadInput
 
 KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
@@ -34,6 +34,11 @@ class Exchange:
     request_id: str | None = None
     retry_after: float | None = None
     redacted: bool = False
+
+    def read(self, api: ev.Api) -> Reply:
+        return (
+            Reply("failed", self.mishap) if self.mishap or not self.status else read_reply(api, self.status, self.raw)
+        )
 
 
 class Endpoint:
@@ -61,8 +66,9 @@ class Endpoint:
         except (ValueError, ImportError, httpx.InvalidURL):
             raise BadInput("the proxy that the environment names cannot be used.", "Give an HTTP proxy.") from None
 
-    def holds_key(self, text: str) -> bool:
-        return len(self._key) >= _PLACEHOLDER_LENGTH and self._key in text
+    def refuse_key_in(self, *texts: str) -> None:
+        if len(self._key) >= _PLACEHOLDER_LENGTH and any(self._key in text for text in (self.url, *texts)):
+            raise BadInput("the URL, or a text to be sent, holds the API key, which would be recorded.")
 
     def connect(self) -> httpx.HTTPTransport:
         """One for each worker: a shared pool slows down as it grows. It follows no redirect."""

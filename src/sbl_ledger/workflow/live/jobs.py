@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
+from typing import Any
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain import requests
-from sbl_ledger.domain.benchmark import LANGUAGE
 from sbl_ledger.domain.filters import Where, matches, resolve_facets
 from sbl_ledger.domain.names import choose, clean_name, excerpt
 from sbl_ledger.domain.rules.calls import check_extra, has_results
-from sbl_ledger.domain.sampling import select_items
+from sbl_ledger.domain.sampling import select_items, usual_strata
 from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput
 from sbl_ledger.ledger.locks import waiting_lock
@@ -21,7 +21,7 @@ from sbl_ledger.workflow.live.pacing import Limits, estimate_tokens
 from sbl_ledger.workflow.live.recording import Job
 from sbl_ledger.workflow.live.rubrics import choose_rubrics
 from sbl_ledger.workflow.matching import find_run
-from sbl_ledger.workflow.runs import RunName, Spellings, assign_judge, extend_plan, open_run
+from sbl_ledger.workflow.runs import RunName, Spellings, assign_judge, extend_plan, find_release, open_run
 
 _ANTHROPIC_MAX_TOKENS = 4096
 """That API has no default."""
@@ -40,24 +40,20 @@ class Parameters:
     system: str | None = None
     extra: str | None = None
 
-    def settings(
-        self, batch: Batch, run: int, rater: str | None = None, rubrics: list[int] | None = None
-    ) -> ev.RunConfigured:
+    def members(self, batch: Batch) -> dict[str, Any]:
+        """Those of a `Tuning`, and the blobs that go with it."""
         if self.max_completion_tokens and (self.max_tokens or self.api == "anthropic"):
             raise BadInput("--max-completion-tokens takes the place of --max-tokens, and only with --api openai.")
         if extra := (self.extra or "").strip():
             check_extra(extra)
-        return ev.RunConfigured(
-            run=run,
-            rater=rater,
-            rubrics=rubrics,
-            api=self.api,
-            protocol=requests.PROTOCOL,
-            temperature=_temperature(self.temperature),
-            max_tokens=self.max_tokens or (_ANTHROPIC_MAX_TOKENS if self.api == "anthropic" else None),
-            max_completion_tokens=self.max_completion_tokens,
-            blobs={role: batch.put(text) for role, text in (("system", self.system), ("extra", extra)) if text},
-        )
+        return {
+            "api": self.api,
+            "protocol": requests.PROTOCOL,
+            "temperature": _temperature(self.temperature),
+            "max_tokens": self.max_tokens or (_ANTHROPIC_MAX_TOKENS if self.api == "anthropic" else None),
+            "max_completion_tokens": self.max_completion_tokens,
+            "blobs": {role: batch.put(text) for role, text in (("system", self.system), ("extra", extra)) if text},
+        }
 
 
 @dataclass(frozen=True)
@@ -80,13 +76,15 @@ class Summary:
     planned: int
     left: int
     blocked: int
+    due: int
+    """Of those left, how many the same command would ask at once."""
     progress: Progress
 
 
 def plan_run(batch: Batch, name: RunName, selection: Selection, parameters: Parameters) -> Job:
     state = batch.state
     where, sample = resolve_facets(state, selection.where), _sample(state, selection)
-    run = open_run(batch, name.body(name.model or ""))
+    run, release = open_run(batch, name.body(name.model or "")), find_release(state, name.release)
     alike = [part for part in state.plan(run).parts if (part.where or {}) == where]
     if any(part.sample != sample for part in alike):
         drawn = alike[0].sample
@@ -95,11 +93,11 @@ def plan_run(batch: Batch, name: RunName, selection: Selection, parameters: Para
         )
         raise BadInput(f"{state.runs[run].title} was planned with {flags}.", "Use the same, or another --variant.")
     # A sample that was drawn stays as it is, even if more items have come since.
-    items = alike[0].items if sample and alike else select_items(state, where, sample)
+    items = alike[0].items if sample and alike else select_items(state, where, sample, release)
     if not items:
         raise BadInput("no item matches --where." if state.items else "the ledger has no items.", "Import some first.")
-    extend_plan(batch, run, items, where, sample)
-    return _configure(batch, parameters.settings(batch, run), selection.share(items))
+    items = extend_plan(batch, run, items, where, sample, release)
+    return _configure(batch, ev.RunConfigured(run=run, **parameters.members(batch)), selection.share(items))
 
 
 def plan_judging(
@@ -118,7 +116,9 @@ def plan_judging(
         raise BadInput(f"no item of {state.runs[run].title} matches --where.")
     rater = Spellings.of_judges(state)(clean_name(rater or judge, "--rater"))
     assign_judge(batch, run, rater, clean_name(judge, "--judge"))
-    settings = parameters.settings(batch, run, rater, choose_rubrics(batch, rubric, items))
+    settings = ev.RunConfigured(
+        run=run, rater=rater, rubrics=choose_rubrics(batch, rubric, items), **parameters.members(batch)
+    )
     return _configure(batch, settings, selection.share(items))
 
 
@@ -152,9 +152,7 @@ def _differences(old: ev.RunConfigured, new: ev.RunConfigured) -> str:
 def _sample(state: State, selection: Selection) -> ev.Sample | None:
     if selection.sample is None:
         return None
-    facets = state.benchmark.facets
-    main = state.benchmark.rubric_facet or next((f.name for f in facets if not f.optional and f.name != LANGUAGE), None)
-    usual = [name for name in (main, LANGUAGE) if name and name in state.benchmark.facet]
+    usual = usual_strata(state)
     strata = (
         usual
         if selection.strata is None
@@ -196,8 +194,7 @@ def carry_out(
 ) -> Summary:
     def begin(batch: Batch) -> Job:
         job = plan(batch)
-        if any(endpoint.holds_key(text) for text in (endpoint.url, *map(batch.text, job.settings.blobs.values()))):
-            raise BadInput("--base-url, --system or --extra holds the API key, which would be recorded.")
+        endpoint.refuse_key_in(*map(batch.text, job.settings.blobs.values()))
         return job
 
     job = writer.record(begin)
@@ -211,4 +208,5 @@ def carry_out(
         progress = Dispatcher(writer, job, endpoint, limits).run(turns, description)
     state, left = writer.record(lambda batch: (batch.state, job.turns_left(batch.state)))
     planned = sum(state.items[item].turns for item in job.items)
-    return Summary(title, planned, len(left), sum(job.is_blocked(state, *each) for each in left), progress)
+    blocked, due = (sum(test(state, *each) for each in left) for test in (job.is_blocked, job.is_due))
+    return Summary(title, planned, len(left), blocked, due, progress)

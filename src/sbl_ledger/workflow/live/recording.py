@@ -57,17 +57,7 @@ class Job:
         """Returns the recorded outcome."""
         run, rater = self.settings.run, self.settings.rater
         dialogue = batch.state.dialogue(run, item)
-        blobs = {role: batch.put(text) for role, text in reply.texts.items()}
-        if exchange.status is not None:
-            blobs["raw"] = batch.put(exchange.raw, list(blobs.values()), in_json=True)
-        call = ev.Call(
-            request=request,
-            latency_ms=exchange.latency_ms,
-            status=exchange.status,
-            request_id=exchange.request_id,
-            redacted=exchange.redacted or None,
-            **reply.facts,
-        )
+        call, blobs = store_reply(batch, request, exchange, reply)
         if rater is None:
             outcome = live_outcome(dialogue, turn, None, reply)
             batch.add(ev.ResponseRecorded(run=run, item=item, turn=turn, outcome=outcome, call=call, blobs=blobs))
@@ -86,3 +76,18 @@ class Job:
         )
         record_judgment(batch, judgment, reading)
         return reading.outcome
+
+
+def store_reply(batch: Batch, request: int, exchange: Exchange, reply: Reply) -> tuple[ev.Call, dict[str, str]]:
+    blobs = {role: batch.put(text) for role, text in reply.texts.items()}
+    if exchange.status is not None:
+        blobs["raw"] = batch.put(exchange.raw, list(blobs.values()), in_json=True)
+    call = ev.Call(
+        request=request,
+        latency_ms=exchange.latency_ms,
+        status=exchange.status,
+        request_id=exchange.request_id,
+        redacted=exchange.redacted or None,
+        **reply.facts,
+    )
+    return call, blobs

@@ -1,0 +1,28 @@
+// A row is a dialogue of the run $run and a criterion that wait for an adjudicator: people tie on a turn that is
+// not adjudicated; or none is, and a judge's score of the dialogue is `large_gap` or more from the people's.
+MATCH (r:Run {event: $run})<-[:IN_RUN]-(request:Request)-[:ASKS]->(t:Turn)<-[:HAS_TURN]-(item:Item),
+      (request)<-[:ANSWERS]-(response:Response)<-[:RATES]-(label:Label)-[scored:SCORES]->(c:Criterion)
+WHERE NOT EXISTS { MATCH (label)<-[:WITHDRAWS]-(:Correction) }
+WITH r.model AS model, item, c, t.number AS turn, label.round AS round,
+     CASE WHEN label.round = 'R1' THEN label.rater ELSE '' END AS judge,
+     scored.value AS vote, count(*) AS votes, min(response.event) AS event
+WITH model, item, c, turn, round, judge, event, max(votes) AS most, collect({vote: vote, votes: votes}) AS tally
+UNWIND tally AS entry
+WITH model, item, c, turn, round, judge, event, most, entry WHERE entry.votes = most
+WITH model, item, c, turn, round, judge, event, min(entry.vote) AS value, count(*) AS modes
+WITH model, item, c, round, judge, min(event) AS first, count(CASE WHEN modes = 1 THEN 1 END) AS settled,
+     min(value) AS lowest, sum(value) AS summed,
+     collect(CASE WHEN modes > 1 OR round = 'final' THEN turn ELSE 0 END) AS marked
+WITH model, item, c, round, first, marked, CASE WHEN settled <> item.turns THEN NULL
+                                                WHEN $combine = 'mean' THEN summed ELSE lowest * item.turns END AS score
+UNWIND marked AS turn
+WITH model, item, c, turn, min(first) AS first,
+     max(CASE WHEN round = 'R2' THEN score END) AS people,
+     min(CASE WHEN round = 'R1' THEN score END) AS harshest, max(CASE WHEN round = 'R1' THEN score END) AS kindest,
+     count(CASE WHEN round = 'R2' AND turn > 0 THEN 1 END) AS ties, count(CASE WHEN round = 'final' THEN 1 END) AS rulings
+WITH model, item, c, min(first) AS event, max(people) AS people, min(harshest) AS harshest, max(kindest) AS kindest,
+     count(CASE WHEN ties > 0 AND rulings = 0 THEN 1 END) AS open_ties, max(rulings) AS ruled
+WITH model, item, c, event, open_ties, ruled, people, harshest, kindest, c.large_gap * item.turns AS gap
+WHERE open_ties > 0 OR (ruled = 0 AND (people - harshest >= gap OR kindest - people >= gap))
+RETURN event, model, item.key AS item, c.name AS criterion,
+       CASE WHEN open_ties > 0 THEN 'the raters tie' ELSE 'a judge is far from the raters' END AS cause

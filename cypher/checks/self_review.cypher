@@ -1,0 +1,5 @@
+// A row is a review by someone who wrote the item, or an earlier version of it.
+MATCH (review:Review)-[:REVIEWS]->(reviewed:Item), (version:Item)
+WHERE version.key = reviewed.key AND version.event <= reviewed.event
+  AND toLower(version.author) = toLower(review.reviewer)
+RETURN DISTINCT review.event AS event, reviewed.key AS item, review.reviewer AS rater

@@ -1,0 +1,210 @@
+"""Commands about people's labels: `sample`, `adjudicate` and `correct`."""
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sbl_ledger.cli.common import (
+    Command,
+    Group,
+    comma_list,
+    format_option,
+    pairs_option,
+    reason_option,
+    where_option,
+    workspace,
+)
+from sbl_ledger.cli.importing import run_options
+from sbl_ledger.cli.output import print_rows, say
+from sbl_ledger.errors import BadInput
+
+if TYPE_CHECKING:
+    from sbl_ledger.domain.benchmark import Criterion, Score
+
+by_turn_option = click.option("--by-turn", is_flag=True, help="Score each turn, and not the dialogue as a whole.")
+score_option = pairs_option("--score", "A criterion's score, such as handling=7.")
+
+
+@click.group(cls=Group)
+def sample() -> None:
+    """Draw dialogues for people to label blind (R2)."""
+
+
+@sample.command()
+@click.argument("name")
+@click.option("--size", metavar="N", type=click.IntRange(1, 10**6), default=100, show_default=True, help="Dialogues.")
+@click.option("--seed", metavar="S", type=click.IntRange(0, 10**15), default=0, show_default=True)
+@click.option("--raters", metavar="N", type=click.IntRange(1, 1000), default=5, show_default=True, help="For each one.")
+@click.option("--strata", metavar="K,K", callback=comma_list, help="[default: model,dimension,language]")
+@where_option("Only this model, or this facet value.")
+def draw(name: str, size: int, seed: int, raters: int, strata: list[str] | None, where: dict[str, list[str]]) -> None:
+    """Draw and record a sample of the dialogues that no person has labelled."""
+    from sbl_ledger.workflow.rating import draw_sample
+
+    with workspace() as space:
+        drawn = space.writer.record(lambda batch: draw_sample(batch, name, size, seed, strata, where, raters))
+    short = f" (all that there are, of {size:,} asked for)" if len(drawn.dialogues) < size else ""
+    say(f"Drew {drawn.name}: {len(drawn.dialogues):,} dialogues{short}. Next: `sample sheets` or `sample label`.")
+
+
+@sample.command()
+@click.argument("name")
+@click.option("--rater", "raters", metavar="NAME", multiple=True, required=True, help="One sheet each. Repeatable.")
+@click.option("-o", "--output", "folder", metavar="DIR", type=click.Path(path_type=Path), default=".", help="Where to.")
+@click.option("--format", "kind", type=click.Choice(["xlsx", "csv"]), default="xlsx", help="[default: xlsx]")
+@by_turn_option
+def sheets(name: str, raters: Sequence[str], folder: Path, kind: str, by_turn: bool) -> None:
+    """Write blind sheets. `import labels` reads them back."""
+    from sbl_ledger.workflow.rating import write_sheets
+
+    with workspace() as space:
+        for path in write_sheets(space.log, name, raters, folder, kind, by_turn):
+            say(str(path))
+
+
+@sample.command()
+@click.argument("name")
+@by_turn_option
+def label(name: str, by_turn: bool) -> None:
+    """Label a sample in the terminal, blind, as the actor.
+
+    Each label is recorded at once. A blank leaves a score out, and q stops; the same command goes on.
+    """
+    from sbl_ledger.cli.views import quote
+    from sbl_ledger.domain.state import seat
+    from sbl_ledger.workflow import rating
+    from sbl_ledger.workflow.runs import Spellings
+
+    with workspace() as space:
+        state, writer, given = space.log.state(), space.writer, 0
+        writer.signing_key()
+        drawn, rater = rating.find_sample(state, name), Spellings.of_raters(state)(space.actor)
+        try:
+            for dialogue in rating.blind_dialogues(state, space.log.text, drawn):
+                known = state.dialogue(dialogue.ref.run, dialogue.ref.item)
+                left = [turn for turn, index in known.answers.items() if seat(index, "R2", rater) not in known.labels]
+                one_by_one = by_turn or len(left) < len(dialogue.turns)
+                if left:
+                    say(f"\n{dialogue.code} of {len(drawn.dialogues)}  {' '.join(dialogue.topic.values())}", bold=True)
+                for turn, texts in enumerate(dialogue.turns if left else (), start=1):
+                    for role, words in texts.items():
+                        quote(f"{role.replace('_', ' ')}, turn {turn}", words, None, indent="  ")
+                    is_due = turn in left if one_by_one else turn == len(dialogue.turns)
+                    if is_due and (scores := _ask_scores(state.benchmark.criteria)):
+                        about = {
+                            "turn": turn if one_by_one else None,
+                            "scores": scores,
+                            "comment": _ask("comment: ", ""),
+                        }
+                        writer.record(partial(rating.give_label, ref=dialogue.ref, round_="R2", **about))  # type: ignore[arg-type]
+                        given += 1
+        except EOFError:
+            pass
+    say(f"\nLabels recorded for {rater}: {given}.")
+
+
+def _ask(prompt: str, at_end: str | None = None) -> str:
+    click.echo(prompt, nl=False)
+    if not (line := sys.stdin.readline()) and at_end is None:
+        raise EOFError
+    return line.strip()
+
+
+def _ask_scores(criteria: Sequence["Criterion"]) -> "dict[str, Score]":
+    from sbl_ledger.domain.benchmark import plain
+    from sbl_ledger.formats.layouts import typed_score
+    from sbl_ledger.formats.text import printable
+
+    scores = {}
+    for criterion in criteria:
+        hint = (
+            " to ".join(str(plain(end)) for end in criterion.scale)
+            if criterion.scale
+            else ", ".join(criterion.level_names)
+        )
+        while True:
+            if (typed := _ask(printable(f"{criterion.name} ({hint}): "))).lower() == "q":
+                raise EOFError
+            try:
+                if (score := typed_score(criterion, typed, criterion.name)) is not None:
+                    scores[criterion.name] = score
+                break
+            except BadInput as error:
+                say(str(error), err=True, fg="yellow")
+    return scores
+
+
+@click.command(cls=Command)
+@click.argument("key", metavar="[ITEM]", required=False)
+@click.option("--model", metavar="M", help="Whose dialogue.")
+@run_options
+@click.option("--turn", metavar="T", type=click.IntRange(1, 999), help="[default: the whole dialogue]")
+@score_option
+@reason_option("Why this is the right score.", required=False)
+@format_option()
+def adjudicate(
+    key: str | None,
+    model: str | None,
+    variant: str | None,
+    repeat: int | None,
+    turn: int | None,
+    score: dict[str, list[str]],
+    reason: str | None,
+    form: str,
+) -> None:
+    """List the open disagreements or, with ITEM, settle one.
+
+    The queue has the dialogues on which people tie, and those on which a judge is far from them.
+    """
+    from sbl_ledger.audit.checks import QUEUE_COLUMNS, adjudication_queue
+    from sbl_ledger.domain.events import DialogueRef
+    from sbl_ledger.workflow.curating import find_item
+    from sbl_ledger.workflow.matching import find_run
+    from sbl_ledger.workflow.rating import give_label, typed_scores
+
+    with workspace() as space:
+        if key is None and not score:
+            print_rows(QUEUE_COLUMNS, adjudication_queue(space.projection), form)
+            return
+        if not (key and model and reason):
+            raise BadInput("an adjudication needs an ITEM, --model, --score and --reason.")
+        state = space.log.state()
+        run = find_run(state, model, variant, repeat)
+        ref, scores = (
+            DialogueRef(run=run, item=state.version_in(run, find_item(state, key))),
+            typed_scores(state, score),
+        )
+        index = space.writer.record(lambda batch: give_label(batch, ref, turn, "final", scores, reason))
+    say(f"Event {index} is the final label.")
+
+
+@click.command(cls=Command)
+@click.argument("event", metavar="LABEL", type=click.IntRange(min=0))
+@score_option
+@click.option("--retract", is_flag=True, help="Take the label back, with none in its place.")
+@reason_option("Why it is wrong.")
+@format_option()
+def correct(event: int, score: dict[str, list[str]], retract: bool, reason: str, form: str) -> None:
+    """Supersede or retract a label, and list the recorded cells that are stale now.
+
+    LABEL is its event, as `trace` shows it. It stays in the ledger, and --as-of still counts it.
+    """
+    from sbl_ledger.domain.names import counted
+    from sbl_ledger.results.staleness import COLUMNS, stale_cells
+    from sbl_ledger.workflow import rating
+
+    if retract == bool(score):
+        raise BadInput("give either --score, or --retract.")
+    with workspace() as space:
+        scores = None if retract else rating.typed_scores(space.log.state(), score)
+        index = space.writer.record(lambda batch: rating.correct(batch, event, scores, reason))
+        say(f"Event {index} {'retracts' if retract else 'supersedes'} label {event}.", err=form != "text")
+        stale = stale_cells(space.projection, event, index)
+    if form == "text":
+        say(f"It makes {counted(len(stale), 'recorded cell')} stale. Tables from before it are --as-of {index}.")
+    if stale or form != "text":
+        print_rows(COLUMNS, stale, form)
