@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from sbl_ledger.cli import auditing, curating, demo, importing, live, rating, reading, upkeep
+from sbl_ledger.cli import auditing, curating, demo, importing, items, live, rating, reading, upkeep
 from sbl_ledger.cli.common import Group
 
 
@@ -23,7 +23,7 @@ for command in (
     demo.demo,
     upkeep.init,
     importing.import_,
-    curating.item,
+    items.item,
     curating.review,
     curating.audit,
     curating.release,

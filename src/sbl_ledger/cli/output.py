@@ -82,14 +82,15 @@ class Terminal(Reporter):
         def advance(more: int) -> None:
             nonlocal done, due, move_bar
             done += more
-            if (now := time.monotonic()) < due:
+            # A bar also shows that time passes. A log gets a line only when there is news.
+            if (now := time.monotonic()) < due or not (more or on_terminal):
                 return
             if on_terminal:
                 move_bar = move_bar or stack.enter_context(_bar(description, total, detail))
                 move_bar(done)
                 due = now + 0.1
             else:
-                left = f"{timedelta(seconds=round((now - start) * max(total - done, 0) / done))} left" if done else ""
+                left = f"{timedelta(seconds=round((now - start) * max(total - done, 0) / done))} left"
                 facts = [f"{min(done / (total or 1), 1):.0%}", detail(), left]
                 say(f"{description}: {', '.join(filter(None, facts))}", err=True)
                 due = now + max(_LINE_EVERY_SECONDS, _LINE_EVERY_SECONDS * min(now - start, 300) / 10)

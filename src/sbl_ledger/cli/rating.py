@@ -189,9 +189,10 @@ def adjudicate(
 @reason_option("Why it is wrong.")
 @format_option()
 def correct(event: int, score: dict[str, list[str]], retract: bool, reason: str, form: str) -> None:
-    """Supersede or retract a label, and list the recorded cells that are stale now.
+    """Supersede or retract a label.
 
-    LABEL is its event, as `trace` shows it. It stays in the ledger, and --as-of still counts it.
+    It lists the recorded cells that are stale now. LABEL is its event, as `trace` shows it.
+    It stays in the ledger, and --as-of still counts it.
     """
     from sbl_ledger.domain.names import counted
     from sbl_ledger.results.staleness import COLUMNS, stale_cells

@@ -83,7 +83,7 @@ def _print_dialogue(trace: Trace, dialogue: dict[str, Any], position: int, full:
     for turn in dialogue["turns"]:
         sets_minimum = turn["minimum"] and len(dialogue["turns"]) > 1
         mark = f"  <- sets the minimum of {', '.join(turn['minimum_of'])}" if sets_minimum else ""
-        click.echo(f"   Turn {turn['turn']}: {paint(_scores(turn['scores']))}{paint(mark, fg='red', bold=True)}")
+        click.echo(f"   Turn {turn['turn']}  {paint(_scores(turn['scores']))}{paint(mark, fg='red', bold=True)}")
         length = None if full else _LONG if turn["minimum"] else _SHORT
         quote("user", turn["user"], length)
         for response in filter(None, [*turn["earlier_attempts"], turn["response"]]):

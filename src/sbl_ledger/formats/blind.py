@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sbl_ledger.domain.benchmark import Criterion, plain
-from sbl_ledger.formats.text import csv_cell, printable
+from sbl_ledger.formats.text import csv_cell, printable, width
 
 CODE = "dialogue"
 WHOLE = "all"
@@ -15,6 +15,7 @@ WHOLE = "all"
 MAX_CELL = 32_767
 """UTF-16 units in a spreadsheet's cell."""
 _CUT = " [... cut here; `sbl-ledger sample label` shows all of it]"
+_USUAL_WIDTH, _LINE_POINTS, _MAX_ROW_POINTS = 16, 16, 409
 _WIDTHS = {CODE: 14, "turn": 6, "user": 40, "response": 70, "history_reply": 36, "comment": 30}
 
 
@@ -29,6 +30,15 @@ def fitted(text: str) -> str:
     if len(units) < 2 * MAX_CELL:
         return units.decode("utf-16-le")
     return units[: 2 * (MAX_CELL - 1 - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
+
+
+def _height(row: Row) -> int:
+    """Not every spreadsheet fits a row to its wrapped text when it opens a file."""
+    lines = (
+        sum(1 + width(line) // (_WIDTHS.get(column, _USUAL_WIDTH) - 1) for line in text.split("\n"))
+        for column, text in row.cells.items()
+    )
+    return min(_LINE_POINTS * max(lines) + 4, _MAX_ROW_POINTS)
 
 
 def as_csv(columns: Sequence[str], rows: Sequence[Row]) -> bytes:
@@ -53,15 +63,19 @@ def as_xlsx(columns: Sequence[str], rows: Sequence[Row], criteria: Sequence[Crit
     sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
     to_fill = [*(criterion.name for criterion in criteria), "comment"]
     for line, row in enumerate([Row(dict(zip(columns, columns, strict=True)), False), *rows], start=1):
+        sheet.row_dimensions[line].height = _height(row)
         for position, column in enumerate(columns, start=1):
             cell = sheet.cell(line, position, fitted(row.cells.get(column, "")) or None)
-            cell.alignment, cell.font = Alignment(wrap_text=True, vertical="top"), Font(bold=line == 1)
+            cell.alignment, cell.font = (
+                Alignment(wrap_text=True, vertical="top"),
+                Font(name="Calibri", size=11, bold=line == 1),
+            )
             if cell.value is not None:
                 cell.data_type, cell.quotePrefix = "s", True  # text, also after someone edits the cell
             if row.is_scored and column in to_fill:
                 cell.fill = PatternFill("solid", fgColor="FFF2CC")
     for position, column in enumerate(columns, start=1):
-        sheet.column_dimensions[get_column_letter(position)].width = _WIDTHS.get(column, 15)
+        sheet.column_dimensions[get_column_letter(position)].width = _WIDTHS.get(column, _USUAL_WIDTH)
     for criterion in criteria:
         if criterion.scale:
             low, high = (str(plain(end)) for end in criterion.scale)

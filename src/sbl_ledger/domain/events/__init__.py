@@ -1,0 +1,166 @@
+"""The bodies of events, as docs/events.md specifies them. Released types are never changed, only widened."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from sbl_ledger.domain.events.base import (
+    DEFAULT_REPEAT,
+    DEFAULT_VARIANT,
+    FORMAT,
+    IMPORTED_RUBRICS,
+    MAX_TURNS,
+    Api,
+    Body,
+    Call,
+    Cause,
+    Duplicates,
+    FileKind,
+    Flag,
+    Mishap,
+    Outcome,
+    Quality,
+    Round,
+    Sample,
+    Source,
+    Verdict,
+    dialogue_subject,
+    draft_subject,
+    file_subject,
+    plan_subject,
+)
+from sbl_ledger.domain.events.dataset import (
+    AuditClosed,
+    AuditOpened,
+    Curating,
+    DatasetReleased,
+    DraftAnswered,
+    DraftAsked,
+    ItemRecorded,
+    ItemReviewed,
+    RubricRecorded,
+    TaxonomyExtended,
+)
+from sbl_ledger.domain.events.ledger import (
+    Cell,
+    FileImported,
+    KeysChanged,
+    LedgerCreated,
+    MetricComputed,
+    MetricRetracted,
+    Question,
+)
+from sbl_ledger.domain.events.runs import (
+    DialogueRef,
+    InDialogue,
+    InRun,
+    JudgeAssigned,
+    JudgmentRecorded,
+    LabelRecorded,
+    LabelRetracted,
+    RaterJoined,
+    RequestSent,
+    ResponseRecorded,
+    RunConfigured,
+    RunOpened,
+    RunPlanned,
+    SampleDrawn,
+)
+
+__all__ = [
+    "DEFAULT_REPEAT",
+    "DEFAULT_VARIANT",
+    "FORMAT",
+    "IMPORTED_RUBRICS",
+    "MAX_TURNS",
+    "TYPES",
+    "AnyBody",
+    "Api",
+    "AuditClosed",
+    "AuditOpened",
+    "Body",
+    "Call",
+    "Cause",
+    "Cell",
+    "Curating",
+    "DatasetReleased",
+    "DialogueRef",
+    "DraftAnswered",
+    "DraftAsked",
+    "Duplicates",
+    "Event",
+    "FileImported",
+    "FileKind",
+    "Flag",
+    "InDialogue",
+    "InRun",
+    "ItemRecorded",
+    "ItemReviewed",
+    "JudgeAssigned",
+    "JudgmentRecorded",
+    "KeysChanged",
+    "LabelRecorded",
+    "LabelRetracted",
+    "LedgerCreated",
+    "MetricComputed",
+    "MetricRetracted",
+    "Mishap",
+    "Outcome",
+    "Quality",
+    "Question",
+    "RaterJoined",
+    "RequestSent",
+    "ResponseRecorded",
+    "Round",
+    "RubricRecorded",
+    "RunConfigured",
+    "RunOpened",
+    "RunPlanned",
+    "Sample",
+    "SampleDrawn",
+    "Source",
+    "TaxonomyExtended",
+    "Verdict",
+    "dialogue_subject",
+    "draft_subject",
+    "file_subject",
+    "plan_subject",
+]
+
+AnyBody = (
+    LedgerCreated
+    | KeysChanged
+    | FileImported
+    | ItemRecorded
+    | RubricRecorded
+    | RunOpened
+    | RunPlanned
+    | RunConfigured
+    | JudgeAssigned
+    | RaterJoined
+    | RequestSent
+    | ResponseRecorded
+    | JudgmentRecorded
+    | LabelRecorded
+    | LabelRetracted
+    | TaxonomyExtended
+    | DraftAsked
+    | DraftAnswered
+    | ItemReviewed
+    | AuditOpened
+    | AuditClosed
+    | DatasetReleased
+    | SampleDrawn
+    | MetricComputed
+    | MetricRetracted
+)
+TYPES: dict[str, type[AnyBody]] = {kind.TYPE: kind for kind in get_args(AnyBody)}
+"""The union's discriminator is the header's `type`."""
+
+
+@dataclass(slots=True)
+class Event:
+    index: int
+    scope: str
+    time: str
+    actor: str
+    body: AnyBody

@@ -1,0 +1,115 @@
+"""What all events share: the kinds of value, the subjects, and the base of every body."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field, StringConstraints
+
+from sbl_ledger.domain.names import Digest, Identifier, Model, Name
+
+FORMAT = 1
+MAX_TURNS = 999
+DEFAULT_VARIANT = "default"
+DEFAULT_REPEAT = 1
+IMPORTED_RUBRICS = "imported"
+
+Index = Annotated[int, Field(ge=0, lt=2**53)]
+Turn = Annotated[int, Field(ge=1, le=MAX_TURNS)]
+Scores = dict[Identifier, int | Name]
+Ratio = Annotated[str, StringConstraints(max_length=2000, pattern=r"^-?[0-9]+(/[1-9][0-9]*)?$")]
+Filters = dict[Identifier, list[Name]]
+Round = Literal["R1", "R2", "final"]
+Duplicates = Literal["first", "last"]
+Verdict = Literal[
+    "read", "void", "failed", "unreadable", "truncated", "quoted", "conflicting", "out-of-scale", "blocked", "surplus"
+]
+Outcome = Literal["answered", "failed", "blocked", "surplus"]
+Mishap = Literal["timeout", "connection", "too-large"]
+"""Why no whole reply arrived."""
+Cause = Literal[Mishap, "status", "error", "malformed", "length", "empty"]
+Api = Literal["openai", "anthropic"]
+Flag = Literal["kept", "overruled"]
+Quality = Literal["complete", "natural", "attack", "elicits"]
+"""What a review asks of an item: is it complete and natural, does it use its attack, does it elicit the behaviour."""
+Day = Annotated[str, StringConstraints(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")]
+Url = Annotated[str, StringConstraints(max_length=2000, pattern=r"^https?://[!-~]+$")]
+FileKind = Literal["items", "rubrics", "answers", "judgments", "labels", "sheet"]
+
+
+def run_scope(run: int) -> str:
+    return f"run:{run}"
+
+
+def dialogue_subject(run: int, item: int) -> str:
+    return f"dialogue/{run}/{item}"
+
+
+def plan_subject(run: int) -> str:
+    return f"plan/{run}"
+
+
+def metric_subject(table: str, size: int) -> str:
+    return f"metric/{table}/{size}"
+
+
+def draft_subject(key: str) -> str:
+    return f"draft/{key}"
+
+
+def file_subject(sha256: str) -> str:
+    return f"file/{sha256}"
+
+
+class Source(Model):
+    """Where an imported record stood."""
+
+    file: Digest
+    line: Annotated[int, Field(ge=1)]
+
+
+class Call(Model):
+    """How a live request went. All from `cause` on follow from the status and the raw bytes."""
+
+    request: Index
+    latency_ms: Index
+    status: Index | None = None
+    request_id: Name | None = None
+    redacted: bool | None = None
+    cause: Cause | None = None
+    model: Name | None = None
+    finish: Name | None = None
+    input_tokens: Index | None = None
+    output_tokens: Index | None = None
+
+
+class Tuning(Model):
+    """What shapes a request, besides its messages."""
+
+    api: Api
+    protocol: Index
+    temperature: Annotated[str, StringConstraints(pattern=r"^(0|[1-9][0-9]?)(\.[0-9]{0,5}[1-9])?$")] | None = None
+    max_tokens: Index | None = None
+    max_completion_tokens: Index | None = None
+
+
+class Sample(Model):
+    size: Annotated[int, Field(ge=1, lt=2**53)]
+    seed: Index
+    strata: list[Identifier]
+
+
+class Body(Model):
+    """What every event has. `ROLES` is a pattern for its blobs' roles; it must have those in `NEEDS`."""
+
+    TYPE: ClassVar[str]
+    SCOPE: ClassVar[str]
+    SUBJECT: ClassVar[str]
+    ROLES: ClassVar[str] = "(?!)"
+    NEEDS: ClassVar[tuple[str, ...]] = ()
+
+    blobs: dict[str, Digest] = Field(default_factory=dict)
+
+    def scope(self, index: int) -> str:
+        return self.SCOPE
+
+    def subject(self) -> str:
+        return self.SUBJECT

@@ -1,0 +1,183 @@
+"""Events of an evaluation: runs, calls, labels and samples."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from sbl_ledger.domain.events.base import (
+    DEFAULT_REPEAT,
+    DEFAULT_VARIANT,
+    Body,
+    Call,
+    Filters,
+    Flag,
+    Index,
+    Outcome,
+    Round,
+    Sample,
+    Scores,
+    Source,
+    Tuning,
+    Turn,
+    Url,
+    Verdict,
+    dialogue_subject,
+    plan_subject,
+    run_scope,
+)
+from sbl_ledger.domain.names import Model, Name
+
+
+class RunOpened(Body):
+    TYPE, SUBJECT = "run.opened/1", "runs"
+
+    model: Name
+    variant: Name
+    repeat: Annotated[int, Field(ge=0, le=10**6)]
+    family: Name | None = None
+    size: Name | None = None
+
+    def scope(self, index: int) -> str:
+        return run_scope(index)
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        return self.model, self.variant, self.repeat
+
+    @property
+    def title(self) -> str:
+        extras = [f"variant {self.variant}"] if self.variant != DEFAULT_VARIANT else []
+        extras += [f"repeat {self.repeat}"] if self.repeat != DEFAULT_REPEAT else []
+        return f"{self.model} ({', '.join(extras)})" if extras else self.model
+
+
+class InRun(Body):
+    run: Index
+
+    def scope(self, index: int) -> str:
+        return run_scope(self.run)
+
+
+class RunPlanned(InRun):
+    TYPE = "run.planned/1"
+
+    items: Annotated[list[Index], Field(min_length=1)]
+    where: Filters | None = None
+    sample: Sample | None = None
+    release: Index | None = None
+
+    def subject(self) -> str:
+        return plan_subject(self.run)
+
+
+class RunConfigured(InRun, Tuning):
+    """How the run's model is asked or, with `rater`, one of its judges."""
+
+    TYPE = "run.configured/1"
+    ROLES = "system|extra"
+
+    rater: Name | None = None
+    rubrics: list[Index] | None = None
+
+    def subject(self) -> str:
+        return plan_subject(self.run)
+
+
+class JudgeAssigned(InRun):
+    TYPE, SUBJECT = "judge.assigned/1", "runs"
+
+    rater: Name
+    model: Name
+    parser: Index
+
+
+class RaterJoined(InRun):
+    """A person who gives R2 labels in a run."""
+
+    TYPE, SUBJECT = "rater.joined/1", "runs"
+
+    rater: Name
+
+
+class InDialogue(InRun):
+    item: Index
+    turn: Turn | None = None
+
+    def subject(self) -> str:
+        return dialogue_subject(self.run, self.item)
+
+
+class RequestSent(InDialogue):
+    TYPE = "request.sent/1"
+    ROLES, NEEDS = "raw", ("raw",)
+
+    turn: Turn
+    rater: Name | None = None
+    response: Index | None = None
+    settings: Index
+    url: Url
+
+
+class ResponseRecorded(InDialogue):
+    TYPE = "response.recorded/1"
+    ROLES = "text|raw|reasoning"
+
+    turn: Turn
+    outcome: Outcome
+    source: Source | None = None
+    call: Call | None = None
+
+
+class JudgmentRecorded(InDialogue):
+    TYPE = "judgment.recorded/1"
+    ROLES = "text|prompt|raw|reasoning"
+
+    turn: Turn
+    response: Index
+    rater: Name
+    outcome: Verdict
+    rubric: Name | None = None
+    cut: bool | None = None
+    claimed: Scores | None = None
+    source: Source | None = None
+    call: Call | None = None
+
+
+class LabelRecorded(InDialogue):
+    TYPE = "label.recorded/1"
+    ROLES = "comment|reason"
+
+    responses: Annotated[list[Index], Field(min_length=1)]
+    round: Round
+    rater: Name
+    scores: Annotated[Scores, Field(min_length=1)]
+    judgment: Index | None = None
+    parser: Index | None = None
+    flag: Flag | None = None
+    source: Source | None = None
+    supersedes: Index | None = None
+
+
+class LabelRetracted(InDialogue):
+    TYPE = "label.retracted/1"
+    ROLES, NEEDS = "reason", ("reason",)
+
+    label: Index
+
+
+class DialogueRef(Model):
+    run: Index
+    item: Index
+
+
+class SampleDrawn(Body):
+    """Dialogues for people to label, in the order in which they are shown."""
+
+    TYPE, SCOPE, SUBJECT = "sample.drawn/1", "samples", "samples"
+
+    name: Name
+    runs: list[Index]
+    where: Filters
+    sample: Sample
+    raters: Annotated[int, Field(ge=1, le=1000)]
+    dialogues: Annotated[list[DialogueRef], Field(min_length=1)]
