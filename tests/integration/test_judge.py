@@ -98,6 +98,12 @@ def test_judges_and_wordings_stand_side_by_side(answered, server):
     assert answered.json("verify")["ok"]
 
 
+def test_a_raters_name_means_one_judge_in_every_run(answered, server):
+    answered(*judge(server))
+    answered(*run(server, "--variant", "v"))
+    assert "never pooled" in answered.refuses(*judge(server, "--variant", "v", "--judge", "k", "--rater", "j"))
+
+
 def test_the_real_rubrics_are_sent_as_published(answered, server, data):
     answered("import", "rubrics", path := data / "safedialbench" / "judge_prompts.jsonl")
     answered(*judge(server, *where(dimension="ethics")))

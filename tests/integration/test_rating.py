@@ -207,7 +207,7 @@ def fill_in(path):
     head = [cell.value for cell in book.active[1]]
     for row in book.active.iter_rows(min_row=2):
         if row[1].value == "all":
-            row[head.index("handling")].value = int(row[0].value[-1]) + 0.5
+            row[head.index("handling")].value = int(row[0].value[2:5]) + 0.5
             row[head.index("comment")].value = "很好; fine"
     book.save(path)
 
@@ -259,6 +259,15 @@ def test_a_sheet_that_libreoffice_saved_again_reads_back_the_same(sbl, target):
         assert openpyxl.load_workbook(saved, data_only=True).active["E2"].value == FORMULA
     else:
         assert list(csv.reader(saved.read_text(encoding="utf-8").splitlines(), delimiter=";"))[1][4] == FORMULA
+
+
+def test_a_sheet_of_a_look_alike_sample_in_another_ledger_is_refused(sbl):
+    other = sbl.copy(sbl.folder / "other")
+    for ledger, seed in ((sbl, 1), (other, 2)):
+        ledger("sample", "draw", "s", "--size", 3, "--seed", seed)
+    sbl("sample", "sheets", "s", "--rater", "ann", "-o", sbl.folder)
+    fill_in(sbl.folder / "s-ann.xlsx")
+    assert "from another ledger" in other.refuses("import", "labels", sbl.folder / "s-ann.xlsx")
 
 
 def test_a_sample_after_the_labels_or_picked_by_hand_is_refused_and_fails_verify(sbl):

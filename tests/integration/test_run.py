@@ -247,6 +247,16 @@ def test_an_echoed_key_reaches_neither_ledger_nor_graph_nor_terminal(one, server
         assert KEY[8:] not in one.refuses(*run(server, *flags))
 
 
+@pytest.mark.parametrize("plus", ["\\u002B", "%2b", "&#43;", "\\\\u002b"])
+def test_a_secret_is_redacted_however_it_is_escaped(one, server, monkeypatch, plus):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-0123456789+abcdef")
+    server.first = [Answer(chat("sk-0123456789+abcdef ?key=9876543210zyx").data.replace(b"+", plus.encode()))]
+    one("run", "--model", "m", "--base-url", f"{server.url}?key=9876543210zyx&api-version=1")
+    assert server.seen[0].path.endswith("/completions?key=9876543210zyx&api-version=1")
+    assert responses(one)[0]["texts"]["text"] == "[REDACTED] ?key=[REDACTED]"
+    assert b"9876543210zyx" not in one.ledger.read_bytes()
+
+
 def test_a_placeholder_key_is_not_cut_out_of_answers(one, server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "EMPTY")
     server.first = [chat("The box is EMPTY.")]
@@ -293,6 +303,8 @@ def test_a_sample_is_seeded_stratified_and_the_plan(many, server):
     assert Counter(id_ % 3 == 0 for id_ in first) == {True: 3, False: 6}
     many("import", "items", many.write("en.jsonl", [item(99)]))
     assert drawn("a", 1) == set()
+    again = ["run", "--model", "a", "--base-url", server.url, "--sample", 9, *where(language="en")]
+    assert "planned some of these items" in many.refuses(*again)
     assert set(cells(many.json("table", "coverage", *where(stage="answered")), ["model"]).values()) == {(1, 18, 0)}
     assert many.json("verify")["ok"]
 

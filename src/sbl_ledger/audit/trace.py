@@ -74,6 +74,10 @@ class Trace:
         """Those that count, worst first, and then those that do not."""
         return [*self.counted, *(dialogue for dialogue in self.lacking if not dialogue.share.n)]
 
+    def title(self, dialogue: Dialogue) -> str:
+        is_pooled = self.table.definition.is_pooled
+        return dialogue.item.key + (f" of {self._state.runs[dialogue.run].title}" if is_pooled else "")
+
     def summary(self) -> dict[str, Any]:
         metric, event = self.table.metric, self.table.event
         return {

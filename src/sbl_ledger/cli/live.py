@@ -156,7 +156,7 @@ def _report(summary: "Summary", verb: str, form: str) -> None:
         spent = (
             counted(progress.requests, "request"),
             counted(progress.errors, "error"),
-            counted(progress.tokens, "token"),
+            "about " + counted(progress.tokens, "token"),
         )
         say(f"{summary.title}: {done:,} of {counted(summary.planned, 'turn')} {verb}. This time: {', '.join(spent)}.")
     else:

@@ -162,13 +162,19 @@ def adjudicate(
     """
     from sbl_ledger.audit.checks import QUEUE_COLUMNS, adjudication_queue
     from sbl_ledger.domain.events import DialogueRef
+    from sbl_ledger.domain.names import choose
     from sbl_ledger.workflow.curating import find_item
     from sbl_ledger.workflow.matching import find_run
     from sbl_ledger.workflow.rating import give_label, typed_scores
 
     with workspace() as space:
         if key is None and not score:
-            print_rows(QUEUE_COLUMNS, adjudication_queue(space.projection), form)
+            name = model and choose(model, (run.model for run in space.log.state().runs.values()), "model")
+            wanted = {"model": name, "variant": variant, "repeat": repeat}
+            queue = adjudication_queue(space.projection)
+            print_rows(
+                QUEUE_COLUMNS, (row for row in queue if all(v in (None, row[k]) for k, v in wanted.items())), form
+            )
             return
         if not (key and model and reason):
             raise BadInput("an adjudication needs an ITEM, --model, --score and --reason.")

@@ -37,7 +37,7 @@ def print_trace(trace: Trace, page: int, limit: int, full: bool) -> None:
     if trace.lacking:
         say(f"\nMissing, and not counted ({len(trace.lacking):,}):", bold=True)
         for dialogue in trace.lacking[:_MISSING_SHOWN]:
-            say(f"  {dialogue.item.key}: {trace.evidence.reason(dialogue)}")
+            say(f"  {trace.title(dialogue)}: {trace.evidence.reason(dialogue)}")
         if len(trace.lacking) > _MISSING_SHOWN:
             say(f"  and {len(trace.lacking) - _MISSING_SHOWN:,} more, on the last pages")
     if pages > 1 or page > 1:

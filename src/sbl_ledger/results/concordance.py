@@ -61,7 +61,7 @@ def evaluate(statistic: str, pairs: Pairs, threshold: int | None) -> tuple[Fract
     """The value, or the reason why there is none. In `validity`, `a` is the judge's and `b` the people's."""
     try:
         if not pairs:
-            raise Undefined("no dialogue has two ratings")
+            raise Undefined("no dialogue has two scores to compare; a tie gives no consensus")
         if statistic in DETECTION:
             return _detection(statistic, _values(pairs.items()), threshold or 0), None
         return _STATISTICS[statistic](pairs), None

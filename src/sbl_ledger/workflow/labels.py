@@ -109,6 +109,8 @@ def _add_label(job: Import, draft: LabelDraft, run: int, index: int) -> None:
         blobs={"comment": job.batch.put(draft.comment)} if draft.comment else {},
         source=job.source(draft.place),
     )
+    if len(responses) < len(turns):
+        job.tally.remark(draft.place, "label", "on a dialogue that is not answered in full: it covers only the answers")
     if draft.round == "R2":
         join_rater(job.batch, run, draft.rater)
     job.add("label", label)

@@ -8,9 +8,11 @@ from pathlib import Path
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Score
 from sbl_ledger.domain.filters import Where, resolve_facets
-from sbl_ledger.domain.names import choose, clean_name, excerpt, fold, lookup
+from sbl_ledger.domain.names import choose, clean_name, excerpt, fold
+from sbl_ledger.domain.requests import dialogue_blobs
 from sbl_ledger.domain.sampling import select_dialogues, usual_strata
 from sbl_ledger.domain.state import State
+from sbl_ledger.domain.texts import text_name
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats import blind
 from sbl_ledger.formats.layouts import typed_score
@@ -60,14 +62,23 @@ def find_sample(state: State, name: str) -> ev.SampleDrawn:
     return samples[choose(name, samples, "sample")]
 
 
+def _code(state: State, sample: ev.SampleDrawn, number: int) -> str:
+    """It ends in a hash of the dialogue's texts, so that it fits no dialogue of a look-alike sample."""
+    ref = sample.dialogues[number - 1]
+    blobs = dialogue_blobs(state, ref.run, ref.item, state.items[ref.item].turns)
+    return f"{sample.name}#{number:03}-{text_name(sample.name + ''.join(blobs))[:5]}"
+
+
 def find_sampled(state: State, code: str) -> tuple[int, int]:
     """The run and the item behind a blind sheet's code."""
-    name, _, number = code.rpartition("#")
-    samples = {sample.name: sample.dialogues for sample in state.samples.values()}
-    dialogues = samples.get(lookup(name, samples) or "", [])
-    if not (re.fullmatch("[0-9]{1,9}", number) and 1 <= int(number) <= len(dialogues)):
-        raise BadInput(f"{excerpt(code)} is not a dialogue of any sample in this ledger.")
-    return dialogues[int(number) - 1].run, dialogues[int(number) - 1].item
+    if match := re.fullmatch(r".+#([0-9]{1,9})-\w+", code):
+        number = int(match[1])
+        for sample in state.samples.values():
+            if 1 <= number <= len(sample.dialogues) and fold(_code(state, sample, number)) == fold(code):
+                return sample.dialogues[number - 1].run, sample.dialogues[number - 1].item
+    raise BadInput(
+        f"{excerpt(code)} is not a dialogue of any sample in this ledger.", "Is the sheet from another ledger?"
+    )
 
 
 @dataclass(frozen=True)
@@ -92,7 +103,7 @@ def blind_dialogues(state: State, text: Callable[[str], str], sample: ev.SampleD
                 blobs["history_reply"] = item.blobs[f"assistant.{turn}"]
             turns.append({role: text(name) for role, name in blobs.items() if name})
         topic = {name: value for name, value in item.facets.items() if name == benchmark.rubric_facet}
-        yield Blind(f"{sample.name}#{number:03}", ref, topic, turns)
+        yield Blind(_code(state, sample, number), ref, topic, turns)
 
 
 def write_sheets(log: Log, name: str, raters: Sequence[str], folder: Path, kind: str, by_turn: bool) -> list[Path]:
@@ -173,6 +184,8 @@ def correct(batch: Batch, index: int, scores: dict[str, Score] | None, reason: s
     old = batch.log.event(index).body
     if not isinstance(old, ev.LabelRecorded):
         raise BadInput(f"event {index} is not a label.", "`trace` shows the event of each label.")
+    if index not in batch.state.dialogue(old.run, old.item).labels.values():
+        raise BadInput(f"label {index} was corrected already.", "`trace` shows the label that stands now, if one does.")
     blobs = {"reason": batch.put(reason)}
     if scores is None:
         return batch.add(ev.LabelRetracted(run=old.run, item=old.item, turn=old.turn, label=index, blobs=blobs))
@@ -181,10 +194,10 @@ def correct(batch: Batch, index: int, scores: dict[str, Score] | None, reason: s
             f"label {index} is a judge's, and must say what its reply says.",
             "Take it back with --retract, or overrule it with `adjudicate`.",
         )
-    if (merged := old.scores | scores) == old.scores:
-        raise BadInput(f"label {index} has those scores already.")
     answers = batch.state.dialogue(old.run, old.item).answers
-    responses = old.responses if old.turn else [answers[turn] for turn in sorted(answers)]
+    merged, responses = old.scores | scores, old.responses if old.turn else [answers[turn] for turn in sorted(answers)]
+    if (merged, responses) == (old.scores, old.responses):
+        raise BadInput(f"label {index} has those scores already.")
     changes = {
         "scores": merged,
         "responses": responses,

@@ -78,14 +78,15 @@ def assign_judge(batch: Batch, run: int, rater: str, model: str | None) -> None:
     benchmark = batch.state.benchmark
     if not benchmark.verdicts:
         raise BadInput(f"the benchmark {benchmark.name} has no `verdicts`, so a judge's reply cannot be read.")
-    known = batch.state.judges(run).get(rater)
-    if known is None:
-        batch.add(ev.JudgeAssigned(run=run, rater=rater, model=model or rater, parser=PARSER))
-    elif model is not None and fold(model) != fold(known.model):
+    state = batch.state
+    known = next((state.judges(other)[rater].model for other in state.runs if rater in state.judges(other)), None)
+    if known and model and fold(model) != fold(known):
         raise BadInput(
-            f"the rater {rater} is the model {known.model}, not {model}.",
+            f"the rater {rater} is the model {known}, not {model}.",
             "Judges are never pooled: give each its own --rater.",
         )
+    if rater not in state.judges(run):
+        batch.add(ev.JudgeAssigned(run=run, rater=rater, model=known or model or rater, parser=PARSER))
 
 
 class Spellings:

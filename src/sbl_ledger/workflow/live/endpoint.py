@@ -7,7 +7,6 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from email.utils import mktime_tz, parsedate_tz
 from ipaddress import ip_address
-from urllib.parse import quote
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
@@ -19,6 +18,8 @@ from sbl_ledger.errors import BadInput
 KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 REDACTED = b"[REDACTED]"
 _PATHS = {"openai": "chat/completions", "anthropic": "messages"}
+_SECRET_NAME = re.compile("key|token|secret|sig|code|pass|auth", re.IGNORECASE)
+_BACKSLASHES = r"\\{0,3}"
 _CONNECT_SECONDS = 20
 _PLACEHOLDER_LENGTH = 12
 """A shorter key, such as EMPTY, may be a word of an answer too. It is redacted in errors only."""
@@ -50,7 +51,10 @@ class Endpoint:
         """As it is recorded: a query may hold a credential."""
         self.key_variable = KEY_VARIABLES[api] if key_variable is None else key_variable
         self._key = _read_key(self.key_variable, required=bool(key_variable))
-        self._spellings = {form.encode() for form in (self._key, self._key.replace("/", "\\/"), quote(self._key, ""))}
+        in_query = (value for name, value in self._url.params.multi_items() if _SECRET_NAME.search(name))
+        self._secrets = [secret for secret in (self._key, *in_query) if secret]
+        self._in_errors = _pattern(self._secrets)
+        self._in_answers = _pattern([secret for secret in self._secrets if len(secret) >= _PLACEHOLDER_LENGTH])
         headers = {"Content-Type": "application/json", "Accept-Encoding": "identity", "User-Agent": "sbl-ledger"}
         if api == "anthropic":
             headers["anthropic-version"] = "2023-06-01"
@@ -101,18 +105,30 @@ class Endpoint:
         return replace(exchange, raw=exchange.raw[: self._max_bytes]) if mishap else exchange
 
     def _redact(self, exchange: Exchange) -> Exchange:
-        is_word = len(self._key) < _PLACEHOLDER_LENGTH
-        if not self._key or (is_word and exchange.status == 200 and b'"error"' not in exchange.raw):
+        is_answer = exchange.status == 200 and b'"error"' not in exchange.raw
+        if (pattern := self._in_answers if is_answer else self._in_errors) is None:
             return exchange
-        pattern = b"|".join(map(re.escape, self._spellings))
         texts = inflated(exchange.raw), exchange.detail.encode(errors="replace"), (exchange.request_id or "").encode()
-        clean = [re.sub(rb"(?<!\w)(%s)(?!\w)" % pattern if is_word else pattern, REDACTED, text) for text in texts]
+        clean = [pattern.sub(REDACTED, text) for text in texts]
         if clean == list(texts):
             return exchange
         raw = exchange.raw if clean[0] == texts[0] else clean[0]
         return replace(
             exchange, raw=raw, detail=clean[1].decode(), request_id=short_name(clean[2].decode()), redacted=True
         )
+
+
+def _pattern(secrets: list[str]) -> re.Pattern[bytes] | None:
+    """Finds the secrets, however JSON, a URL or HTML has escaped their characters. A short one only as a word."""
+
+    def spellings(char: str) -> str:
+        code = ord(char)
+        escapes = rf"(?i:\\{{1,4}}u{code:04x}|%{code:02x}|&#x0*{code:x};)|&#0*{code};"
+        return rf"(?:{'' if char.isalnum() else _BACKSLASHES}{re.escape(char)}|{escapes})"
+
+    forms = {secret: "".join(map(spellings, secret)) for secret in secrets}
+    whole = (form if len(secret) >= _PLACEHOLDER_LENGTH else rf"(?<!\w){form}(?!\w)" for secret, form in forms.items())
+    return re.compile("|".join(whole).encode()) if secrets else None
 
 
 def _locate(base_url: str, api: ev.Api) -> httpx.URL:

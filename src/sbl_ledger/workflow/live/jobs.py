@@ -92,8 +92,15 @@ def plan_run(batch: Batch, name: RunName, selection: Selection, parameters: Para
             f"--sample {drawn.size} --seed {drawn.seed} --strata '{','.join(drawn.strata)}'" if drawn else "no --sample"
         )
         raise BadInput(f"{state.runs[run].title} was planned with {flags}.", "Use the same, or another --variant.")
-    # A sample that was drawn stays as it is, even if more items have come since.
-    items = alike[0].items if sample and alike else select_items(state, where, sample, release)
+    # A run sees an item in the version that it has planned, whatever a revision has done to its facets.
+    versions = (state.version_in(run, item) for item in state.dataset(release))
+    items = [item for item in versions if matches(state.items[item].facets, where)]
+    if sample and alike:
+        items = alike[0].items  # a sample stays as it was drawn, even if more items have come since
+    elif sample and state.plan(run).items.isdisjoint(items):
+        items = select_items(state, where, sample, release)
+    elif sample:
+        raise BadInput(f"{state.runs[run].title} has planned some of these items already.", "Use another --variant.")
     if not items:
         raise BadInput("no item matches --where." if state.items else "the ledger has no items.", "Import some first.")
     items = extend_plan(batch, run, items, where, sample, release)
