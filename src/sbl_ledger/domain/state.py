@@ -81,6 +81,7 @@ class State:
         self._item_keys: dict[str, int] = {}
         self._rubrics: dict[int, ev.RubricRecorded] = {}
         self._runs: dict[int, ev.RunOpened] = {}
+        self._run_keys: dict[tuple[str, str, int], int] = {}
         self._judges: dict[int, dict[str, ev.JudgeAssigned]] = defaultdict(dict)
         self._raters: dict[int, set[str]] = defaultdict(set)
         self._plans: dict[int, Plan] = defaultdict(Plan)
@@ -151,7 +152,8 @@ class State:
         return self._runs
 
     def find_run(self, key: tuple[str, str, int]) -> int | None:
-        return next((index for index, run in self.runs.items() if run.key == key), None)
+        self._load(ev.RunOpened.SUBJECT)
+        return self._run_keys.get(key)
 
     def judges(self, run: int) -> dict[str, ev.JudgeAssigned]:
         self._load(ev.JudgeAssigned.SUBJECT)
@@ -254,6 +256,7 @@ class State:
                 self._rubrics[index] = body
             case ev.RunOpened():
                 self._runs[index] = body
+                self._run_keys[body.key] = index
             case ev.JudgeAssigned():
                 self._judges[body.run][body.rater] = body
             case ev.RaterJoined():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.filters import Where
@@ -79,7 +80,9 @@ def assign_judge(batch: Batch, run: int, rater: str, model: str | None) -> None:
     if not benchmark.verdicts:
         raise BadInput(f"the benchmark {benchmark.name} has no `verdicts`, so a judge's reply cannot be read.")
     state = batch.state
-    known = next((state.judges(other)[rater].model for other in state.runs if rater in state.judges(other)), None)
+    known = next(
+        (state.judges(other)[rater].model for other in chain([run], state.runs) if rater in state.judges(other)), None
+    )
     if known and model and fold(model) != fold(known):
         raise BadInput(
             f"the rater {rater} is the model {known}, not {model}.",
