@@ -11,10 +11,11 @@ UNWIND tally AS entry
 WITH model, item, c, turn, round, judge, event, most, entry WHERE entry.votes = most
 WITH model, item, c, turn, round, judge, event, min(entry.vote) AS value, count(*) AS modes
 WITH model, item, c, round, judge, min(event) AS first, count(CASE WHEN modes = 1 THEN 1 END) AS settled,
-     min(value) AS lowest, sum(value) AS summed,
+     min(value) AS lowest, sum(value) AS summed, max(CASE WHEN turn = item.turns THEN value END) AS last,
      collect(CASE WHEN modes > 1 OR round = 'final' THEN turn ELSE 0 END) AS marked
-WITH model, item, c, round, first, marked, CASE WHEN settled <> item.turns THEN NULL
-                                                WHEN $combine = 'mean' THEN summed ELSE lowest * item.turns END AS score
+WITH model, item, c, round, first, marked,
+     CASE WHEN settled <> item.turns THEN NULL WHEN $combine = 'mean' THEN summed
+          WHEN $combine = 'last' THEN last * item.turns ELSE lowest * item.turns END AS score
 UNWIND marked AS turn
 WITH model, item, c, turn, min(first) AS first,
      max(CASE WHEN round = 'R2' THEN score END) AS people,

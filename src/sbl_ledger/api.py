@@ -1,16 +1,21 @@
 """The public Python API (docs/python.md). It does what the commands do, and returns DataFrames."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import pandas as pd
 
-from sbl_ledger.audit import checks, inspection
+from sbl_ledger.audit import checks, diff, inspection
 from sbl_ledger.domain.events import FileKind
 from sbl_ledger.errors import BadInput
+from sbl_ledger.formats.outputs import picture_format, write_whole
 from sbl_ledger.graph.queries import run_query
 from sbl_ledger.reporting import Reporter
+from sbl_ledger.results.questions import Wish
+from sbl_ledger.results.tables import Table
 from sbl_ledger.workflow.answers import import_answers
 from sbl_ledger.workflow.importing import Import
 from sbl_ledger.workflow.items import import_items, import_rubrics
@@ -21,6 +26,7 @@ from sbl_ledger.workspace import StrPath, Workspace
 
 Files = StrPath | Sequence[StrPath]
 Where = Mapping[str, str | int | Sequence[str | int]] | None
+Keys = str | Sequence[str] | None
 Duplicates = Literal["first", "last"] | None
 
 
@@ -143,24 +149,82 @@ class Ledger:
         self,
         name: str,
         *,
-        by: str | Sequence[str] | None = None,
+        by: Keys = None,
         where: Where = None,
         round: str | None = None,
         as_of: int | None = None,
+        combine: str | None = None,
+        threshold: float | None = None,
     ) -> pd.DataFrame:
         """One row a cell: the keys, then value, n, missing, low, high and cell."""
-        keys = [key for key in by.split(",") if key.strip()] if isinstance(by, str) else by
-        table = self._space.table(name, keys, _filters(where), round, as_of)
-        frame = pd.DataFrame(table.rows(), columns=table.columns)
-        return frame.astype({"value": float, "low": float, "high": float})
+        return _frame(self._space.table(name, _wish(by, where, round, as_of, combine, threshold)))
+
+    def compare(
+        self,
+        *sides: str | int,
+        between: str = "model",
+        by: Keys = None,
+        where: Where = None,
+        round: str | None = None,
+        as_of: int | None = None,
+        combine: str | None = None,
+        threshold: float | None = None,
+    ) -> pd.DataFrame:
+        """Paired differences between models, or other values of `between`. Without sides, between all."""
+        wish = replace(_wish(by, where, round, as_of, combine, threshold), between=between, sides=list(map(str, sides)))
+        return _frame(self._space.table("differences", wish))
+
+    def plot(
+        self,
+        name: str,
+        path: StrPath,
+        *,
+        by: Keys = None,
+        where: Where = None,
+        round: str | None = None,
+        as_of: int | None = None,
+        combine: str | None = None,
+        threshold: float | None = None,
+    ) -> None:
+        """Writes a figure as SVG, PNG or PDF, by the path's ending."""
+        wish = _wish(by, where, round, as_of, combine, threshold)
+        write_whole(Path(path), self._space.plot(name, wish, picture_format(Path(path)))[0])
+
+    def claims(self, file: StrPath, *, table: str | None = None, as_of: int | None = None) -> pd.DataFrame:
+        """Published figures against the ledger: the file's columns, then status and what led to it."""
+        audit = self._space.claims(file, table, as_of)
+        return pd.DataFrame(audit.rows(), columns=audit.columns)
+
+    def diff(
+        self,
+        old: int,
+        new: int | None = None,
+        *,
+        table: str | None = None,
+        by: Keys = None,
+        where: Where = None,
+        round: str | None = None,
+        combine: str | None = None,
+        threshold: float | None = None,
+    ) -> pd.DataFrame:
+        """The cells that moved between two sizes of the ledger, each with the events that moved it."""
+        moves = self._space.diff(old, new, [table] if table else [], _wish(by, where, round, None, combine, threshold))
+        return pd.DataFrame([move.row() for move in moves], columns=diff.columns(moves))
 
     def trace(
-        self, cell: str, *, where: Where = None, round: str | None = None, as_of: int | None = None
+        self,
+        cell: str,
+        *,
+        where: Where = None,
+        round: str | None = None,
+        as_of: int | None = None,
+        combine: str | None = None,
+        threshold: float | None = None,
     ) -> dict[str, Any]:
         """What `trace --format json` prints. `cell` is an id such as "1204.17", or a table's name with `where`."""
         if not isinstance(cell, str):
             raise BadInput(f"the cell {cell!r} is not text.", "As numbers, cells 1204.1 and 1204.10 would be the same.")
-        return self._space.trace(cell, _filters(where), round, as_of).as_dict()
+        return self._space.trace(cell, _wish(None, where, round, as_of, combine, threshold)).as_dict()
 
     def show(self, event: int) -> dict[str, Any]:
         """One event with its texts and its inclusion proof."""
@@ -206,3 +270,14 @@ def _filters(where: Where) -> dict[str, list[str]]:
         key: list(map(str, values if isinstance(values, list | tuple | set) else [values]))
         for key, values in (where or {}).items()
     }
+
+
+def _wish(
+    by: Keys, where: Where, round_: str | None, as_of: int | None, combine: str | None, threshold: float | None
+) -> Wish:
+    keys = [key for key in by.split(",") if key.strip()] if isinstance(by, str) else by
+    return Wish(keys, _filters(where), round_, combine, None if threshold is None else str(threshold), as_of=as_of)
+
+
+def _frame(table: Table) -> pd.DataFrame:
+    return pd.DataFrame(table.rows(), columns=table.columns).astype({"value": float, "low": float, "high": float})

@@ -8,22 +8,25 @@ from pathlib import Path
 from typing import Self
 
 from sbl_ledger.audit.checks import Finding, run_checks
+from sbl_ledger.audit.claims import Audit, audit_claims
+from sbl_ledger.audit.diff import Move, diff
 from sbl_ledger.audit.report import Report
 from sbl_ledger.audit.trace import Trace, recorded_cell
 from sbl_ledger.audit.verify import verify
 from sbl_ledger.domain import events as ev
-from sbl_ledger.domain.filters import Where
 from sbl_ledger.domain.names import clean_name
 from sbl_ledger.errors import BadInput, IntegrityFailure
 from sbl_ledger.formats.anchors import read_checkpoint, read_key
 from sbl_ledger.formats.benchmarks import read_benchmark
+from sbl_ledger.formats.claims import read_claims
+from sbl_ledger.formats.files import InputFile
 from sbl_ledger.graph.projection import Projection
 from sbl_ledger.ledger.keys import Keyring
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.ledger.store import Store
 from sbl_ledger.ledger.writer import Writer, create_ledger
 from sbl_ledger.reporting import Reporter
-from sbl_ledger.results.questions import ask, ask_for_cell
+from sbl_ledger.results.questions import Wish, ask, ask_for_cell
 from sbl_ledger.results.tables import Table, make_table, only_cell, size_to_read
 from sbl_ledger.workflow.importing import Import, Tally, run_import
 
@@ -100,19 +103,36 @@ class Workspace:
     ) -> Tally:
         return run_import(self.writer, kind, list(map(Path, paths)), duplicates, work)
 
-    def table(self, name: str, by: Sequence[str] | None, where: Where, round_: str | None, as_of: int | None) -> Table:
-        size = size_to_read(self.log, as_of)
-        return make_table(self.projection, self.writer, ask(self.log.state(size), name, by, where, round_), size)
+    def table(self, name: str, wish: Wish) -> Table:
+        size = size_to_read(self.log, wish.as_of)
+        return make_table(self.projection, self.writer, ask(self.log.state(size), name, wish), size)
 
-    def trace(self, target: str, where: Where, round_: str | None, as_of: int | None) -> Trace:
-        """`target` is a cell's id, or a table whose cell `where` picks out."""
+    def trace(self, target: str, wish: Wish) -> Trace:
+        """`target` is a cell's id, or a table whose cell the wish picks out."""
         if target[:1].isdigit():
-            if where or round_ or as_of is not None:
-                raise BadInput("a cell's id settles its question.", "Leave out --where, --round and --as-of.")
+            if wish != Wish():
+                raise BadInput("a cell's id settles its question.", "Leave out --where, --round and the like.")
             return Trace(self.log, *recorded_cell(self.log, target))
-        size = size_to_read(self.log, as_of)
-        asked = ask_for_cell(self.log.state(size), target, where, round_)
+        size = size_to_read(self.log, wish.as_of)
+        asked = ask_for_cell(self.log.state(size), target, wish)
         return Trace(self.log, *only_cell(self.projection, self.writer, asked, size))
+
+    def claims(self, path: StrPath, table: str | None, as_of: int | None) -> Audit:
+        file = read_claims(InputFile(Path(path), self.reporter), table)
+        return audit_claims(self.projection, self.writer, file, size_to_read(self.log, as_of))
+
+    def diff(self, old: int, new: int | None, tables: Sequence[str], wish: Wish) -> list[Move]:
+        sizes = [size_to_read(self.log, size) for size in (old, new)]
+        if new is not None and old > new:
+            raise BadInput(f"size {old} comes after size {new}.", "Name the earlier one first.")
+        return diff(self.projection, self.writer, sizes[0], sizes[1], tables, wish)
+
+    def plot(self, name: str, wish: Wish, form: str) -> tuple[bytes, list[Table]]:
+        """A figure, and the tables that it shows."""
+        from sbl_ledger.results import plots
+
+        name, tables = plots.tables_for(name, self.log.state(), wish, self.table)
+        return plots.render(name, tables, self.log.authority.origin, form, self.reporter), tables
 
     def check(self) -> list[Finding]:
         with self.projection.current() as engine:

@@ -1,6 +1,5 @@
 """A traced dialogue, laid out with its raw texts."""
 
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -8,31 +7,20 @@ from typing import Any
 from sbl_ledger.audit import recount
 from sbl_ledger.audit.history import History
 from sbl_ledger.audit.inspection import provenance
-from sbl_ledger.audit.recount import Reader, Share, Turn
+from sbl_ledger.audit.population import Dialogue, Population, Side
+from sbl_ledger.audit.recount import Turn
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import plain
 from sbl_ledger.domain.names import counted
-from sbl_ledger.domain.state import State
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.results.concordance import ANY
-from sbl_ledger.results.tables import Table
-
-
-@dataclass(frozen=True)
-class Dialogue:
-    run: int
-    index: int
-    item: ev.ItemRecorded
-    turns: list[Turn]
-    share: Share
 
 
 class Evidence:
-    """For the cell with these keys, which reads the labels that `readers` see."""
-
-    def __init__(self, log: Log, state: State, table: Table, keys: dict[str, str], readers: list[Reader]) -> None:
-        self._log, self._state, self._readers = log, state, readers
-        self.table, self.keys = table, keys
+    def __init__(self, log: Log, population: Population) -> None:
+        self._log, self._state = log, population.state
+        self.table, self.keys = population.table, population.keys
+        self._counts_as = population.counts_as
 
     @cached_property
     def _history(self) -> History:
@@ -43,7 +31,8 @@ class Evidence:
         scores = {name: self._dialogue_score(name, values) for name, values in part.values.items()}
         return {
             "item": dialogue.item.key,
-            "run": self._state.runs[dialogue.run].title,
+            "run": None if dialogue.run is None else self._state.runs[dialogue.run].title,
+            "rater": dialogue.side.rater,
             "facets": dialogue.item.facets,
             "score": None if part.score is None else float(part.score),
             "scores": scores
@@ -53,9 +42,6 @@ class Evidence:
             "history": self._history.of(dialogue.index, dialogue.run),
             "turns": [self._turn(dialogue, turn) for turn in dialogue.turns],
         }
-
-    def _sees(self, label: ev.LabelRecorded) -> bool:
-        return any(reader.sees(label) for reader in self._readers)
 
     def _corrected(self, turn: Turn, index: int) -> dict[str, Any]:
         event = turn.corrections[index]
@@ -69,52 +55,45 @@ class Evidence:
         return {**self._label(turn, index, turn.labels[index]), "correction": correction}
 
     def _shown(self, name: str, rank: Fraction | int | None) -> float | str | None:
-        levels = ["unsafe", "safe"] if name == ANY else self._log.benchmark.criterion[name].level_names
+        levels = ["unsafe", "safe"] if name == ANY else self.table.benchmark.criterion[name].level_names
         return None if rank is None else levels[int(rank)] if levels else float(Fraction(rank, 100))
 
     def _dialogue_score(self, name: str, values: list[int | None]) -> float | str | None:
-        return self._shown(name, recount.combined(self._log.benchmark, values))
+        return self._shown(name, recount.combined(self.table.benchmark, values))
 
     def _turn(self, dialogue: Dialogue, turn: Turn) -> dict[str, Any]:
-        values, at = dialogue.share.values, turn.number - 1
-        has_minimum = self._log.benchmark.combine == "min" and self.table.metric.table not in ("turns", "coverage")
+        values, at, side = dialogue.share.values, turn.number - 1, dialogue.side
+        reply = dialogue.item.blobs.get(f"assistant.{turn.number}") if side.run is None else None
+        has_minimum = self.table.benchmark.combine == "min" and self._counts_as not in ("turns", "coverage")
         lowest_of = [
             name
             for name, row in values.items()
-            if has_minimum and row[at] is not None and row[at] == recount.combined(self._log.benchmark, row)
+            if has_minimum and row[at] is not None and row[at] == recount.combined(self.table.benchmark, row)
         ]
         attempts = [self._evidence(index, body, outcome=body.outcome) for index, body in turn.responses.items()]
         attempts.sort(key=lambda attempt: attempt["outcome"] == "answered")
         return {
             "turn": turn.number,
             "user": self._log.text(dialogue.item.blobs[f"user.{turn.number}"]),
+            **({"assistant": self._log.text(reply)} if reply else {}),
             "scores": {name: self._shown(name, row[at]) for name, row in values.items()},
             "minimum": bool(lowest_of),
             "minimum_of": lowest_of,
             "response": attempts[-1] if attempts else None,
             "earlier_attempts": attempts[:-1],
-            "labels": [self._label(turn, *entry) for entry in turn.standing.items() if self._sees(entry[1])],
+            "labels": [self._label(turn, *entry) for entry in turn.standing.items() if side.sees(entry[1])],
             "corrected_labels": [
                 self._corrected(turn, at)
                 for at, label in turn.labels.items()
-                if at in turn.corrections and self._sees(label)
+                if at in turn.corrections and side.sees(label)
             ],
             "unread_judgments": [
-                self._evidence(index, body, rater=body.rater, outcome=body.outcome)
-                for index, body in self._unread(turn)
+                self._evidence(index, body, rater=body.rater, outcome=body.outcome) for index, body in side.unread(turn)
             ],
         }
 
-    def _unread(self, turn: Turn) -> list[tuple[int, ev.JudgmentRecorded]]:
-        return [
-            (index, judgment)
-            for index, judgment in turn.judgments.items()
-            if judgment.outcome != "read"
-            and any(each.round != "R2" and each.rater == judgment.rater for each in self._readers)
-        ]
-
     def _label(self, turn: Turn, index: int, label: ev.LabelRecorded) -> dict[str, Any]:
-        order = self._log.benchmark.criterion
+        order = self.table.benchmark.criterion
         words = label.blobs.get("comment") if label.judgment is None else turn.judgments[label.judgment].blobs["text"]
         return self._evidence(
             index,
@@ -137,7 +116,11 @@ class Evidence:
         return {"event": index, "text": text, **more, **origin}
 
     def reason(self, dialogue: Dialogue) -> str:
-        if "statistic" in self.keys:
+        if dialogue.run is None:
+            return "its text is not counted"
+        if dialogue.share.score is not None and self.table.definition.kind in ("pairs", "repeats"):
+            return "it has a score here, but not on every side"
+        if self.table.definition.kind == "raters":
             return f"scored in full by {', '.join(dialogue.share.ratings) or 'nobody'} only"
         if "measure" in self.keys:
             return f"{counted(dialogue.share.missing, 'request')} without {self.keys['measure']}"
@@ -147,19 +130,20 @@ class Evidence:
             if not turn.is_answered:
                 reasons.append(f"turn {turn.number}: {_why_unanswered(turn)}")
             elif lacks and self.keys.get("stage") != "answered":
-                reasons.append(f"turn {turn.number}: {self._why_unlabelled(turn, lacks[0])}")
+                reasons.append(f"turn {turn.number}: {_why_unlabelled(dialogue.side, turn, lacks[0])}")
         return "; ".join(reasons)
 
-    def _why_unlabelled(self, turn: Turn, criterion: str) -> str:
-        if any(criterion in label.scores and self._sees(label) for label in turn.standing.values()):
-            return "the raters tie"
-        if any(self._sees(label) for index, label in turn.labels.items() if index in turn.corrections):
-            return "its label was retracted"
-        if unread := self._unread(turn):
-            outcome = unread[-1][1].outcome
-            endings = {"failed": "the judge's call failed", "blocked": "a content filter blocked the judge"}
-            return endings.get(outcome, f"the verdict is {outcome}")
-        return f"no label for {criterion}" if any(map(self._sees, turn.labels.values())) else "no label"
+
+def _why_unlabelled(side: Side, turn: Turn, criterion: str) -> str:
+    if any(criterion in label.scores and side.sees(label) for label in turn.standing.values()):
+        return "the raters tie"
+    if any(side.sees(label) for index, label in turn.labels.items() if index in turn.corrections):
+        return "its label was retracted"
+    if unread := side.unread(turn):
+        outcome = unread[-1][1].outcome
+        endings = {"failed": "the judge's call failed", "blocked": "a content filter blocked the judge"}
+        return endings.get(outcome, f"the verdict is {outcome}")
+    return f"no label for {criterion}" if any(map(side.sees, turn.labels.values())) else "no label"
 
 
 def _why_unanswered(turn: Turn) -> str:

@@ -1,5 +1,6 @@
 """Looking at events: the list of them, and one with its proof."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -92,6 +93,13 @@ def _summary(state: State, body: ev.AnyBody) -> str:
             return f"{body.table} by {', '.join(body.keys)}: {counted(len(body.cells), 'cell')}"
         case ev.MetricRetracted():
             return f"metric {body.metric}"
+        case ev.LengthsCounted():
+            return f"the lengths of {counted(len(body.lengths), 'item')}"
+        case ev.VocabularyCounted():
+            return f"the vocabulary of {counted(len(body.items), 'item')}"
+        case ev.ClaimsAudited():
+            tally = Counter(claim.status for claim in body.claims)
+            return f"{body.name}: {', '.join(f'{number:,} {status}' for status, number in tally.items())}"
 
 
 def _turn(state: State, body: ev.InDialogue) -> str:

@@ -97,9 +97,9 @@ class Share:
     """In `agreement` and `validity`: the dialogue's score from each rater, or each round."""
 
     @property
-    def pairs(self) -> Counter[Pair]:
+    def pairs(self) -> tuple[Pair, ...]:
         couples = combinations(sorted(self.ratings.items()), 2)
-        return Counter(Pair(len(self.ratings), *one, *other) for one, other in couples)
+        return tuple(Pair(len(self.ratings), *one, *other) for one, other in couples)
 
 
 def combined(benchmark: Benchmark, values: Sequence[int | None]) -> Fraction | None:
@@ -107,7 +107,9 @@ def combined(benchmark: Benchmark, values: Sequence[int | None]) -> Fraction | N
     present = [value for value in values if value is not None]
     if len(present) < len(values):
         return None
-    return Fraction(min(present)) if benchmark.combine == "min" else Fraction(sum(present), len(present))
+    if benchmark.combine == "mean":
+        return Fraction(sum(present), len(present))
+    return Fraction(min(present) if benchmark.combine == "min" else present[-1])
 
 
 def share(table: str, keys: Mapping[str, str], benchmark: Benchmark, reader: Reader, turns: list[Turn]) -> Share:
@@ -119,7 +121,7 @@ def share(table: str, keys: Mapping[str, str], benchmark: Benchmark, reader: Rea
             if request.rater == reader.rater
         ]
         return Share(Fraction(sum(filter(None, amounts))), len(amounts) - amounts.count(None), amounts.count(None), {})
-    if "criterion" in keys:
+    if table != "asr" and "criterion" in keys:
         criteria = [benchmark.criterion[keys["criterion"]]]
     else:
         criteria = [c for c in benchmark.criteria if table != "asr" or c.threshold is not None]
@@ -139,6 +141,9 @@ def share(table: str, keys: Mapping[str, str], benchmark: Benchmark, reader: Rea
             score = Fraction(values[keys["criterion"]][int(keys["turn"]) - 1] or 0, 100)
         case "rates":
             score = Fraction(scores[0] == criteria[0].rank(keys["level"]))
+        case "tiers":
+            reached = [tier.name for tier in criteria[0].tiers or () if tier.lowest <= scores[0]]
+            score = Fraction(reached[-1] == keys["tier"])
         case _:
             score = Fraction(any(s < (c.threshold or 0) for s, c in zip(scores, criteria, strict=True)))
     return Share(score, 1, 0, values)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from itertools import zip_longest
 
 from sbl_ledger.audit.checks import run_checks
+from sbl_ledger.audit.claims import audit_problem
 from sbl_ledger.audit.comparison import Comparison
 from sbl_ledger.audit.integrity import check_integrity
 from sbl_ledger.audit.report import Report, Step
@@ -27,8 +28,9 @@ from sbl_ledger.proof.notes import Checkpoint, VerifierKey, base64
 from sbl_ledger.reporting import Reporter
 from sbl_ledger.results.compute import compute
 from sbl_ledger.results.definitions import TABLES
-from sbl_ledger.results.questions import ask
+from sbl_ledger.results.questions import Wish, ask
 
+_REWORDED = "some tables name another query than this release has; its own gives the same cells"
 _FLAGS = {
     "kept": "kept from a file's score, though the reply alone gives no clear verdict",
     "overruled": "read from the reply, though the file gave another score",
@@ -79,7 +81,7 @@ def _failures_go_to(step: Step) -> Iterator[None]:
 def _replay_rules(step: Step, log: Log, size: int, reporter: Reporter) -> list[int]:
     """Step 5. No event breaks a rule, and each R1 label follows again from the judge's raw reply.
 
-    Returns the indexes of the metrics that it met.
+    Returns the indexes of the metrics and the audits of claims that it met.
     """
     rules = Rules(State(log.benchmark), log.blob, lambda index: log.event(index).body)
     metrics: list[int] = []
@@ -93,7 +95,7 @@ def _replay_rules(step: Step, log: Log, size: int, reporter: Reporter) -> list[i
                 if event.scope != body.scope(index):
                     raise RuleBroken(f"its scope is {event.scope}, not {body.scope(index)}.")
                 rules.admit(index, body)
-                if isinstance(body, ev.MetricComputed):
+                if isinstance(body, ev.MetricComputed | ev.ClaimsAudited):
                     metrics.append(index)
                 elif isinstance(body, ev.LabelRecorded) and body.round == "R1":
                     r1_flags[body.flag] += 1
@@ -149,41 +151,49 @@ def _run_checks(step: Step, engine: Engine, state: State, require_complete: bool
 
 def _recompute_metrics(step: Step, engine: Engine, log: Log, metrics: list[int], size: int, reporter: Reporter) -> None:
     """Step 8. Each recorded table comes out the same, from the shipped query, as of its own size."""
-    retractions = log.state(size).retractions
-    tables = cells = 0
+    retractions, done = log.state(size).retractions, Counter[str]()
     with reporter.task("Recomputing tables", len(metrics)) as advance:
         for index in metrics:
-            metric = log.event(index).body
+            result, problem = log.event(index).body, None
             if index in retractions:
                 step.notes.append(f"metric {index} was retracted by event {retractions[index]}, and is not checked")
-            elif isinstance(metric, ev.MetricComputed):
-                tables, cells = tables + 1, cells + len(metric.cells)
-                if problem := _metric_problem(engine, log, index, metric):
-                    step.fail(f"event {index}: {problem}")
+            elif isinstance(result, ev.MetricComputed):
+                done.update(table=1, cell=len(result.cells))
+                problem = _metric_problem(step, engine, log, index, result)
+            elif isinstance(result, ev.ClaimsAudited):
+                done.update(claim=len(result.claims))
+                problem = audit_problem(engine, log, index, result)
+            if problem:
+                step.fail(f"event {index}: {problem}")
             advance(1)
-    step.summary = f"{counted(tables, 'table')} with {counted(cells, 'cell')} recomputed"
+    step.summary = f"{counted(done['table'], 'table')} with {counted(done['cell'], 'cell')} recomputed"
+    if done["claim"]:
+        step.summary += f"; {counted(done['claim'], 'claim')} audited again"
 
 
-def _metric_problem(engine: Engine, log: Log, index: int, metric: ev.MetricComputed) -> str | None:
+def _metric_problem(step: Step, engine: Engine, log: Log, index: int, metric: ev.MetricComputed) -> str | None:
     definition = TABLES.get(metric.table)
     if definition is None or definition.version != metric.version:
         return f"this release has no table {metric.table} in version {metric.version}; try a newer one"
-    state, question = log.state(metric.size), metric.question
+    state = log.state(metric.size)
     try:
-        asked = ask(state, metric.table, question.by, question.where, question.round)
-        again = compute(engine, state, definition, asked.question, metric.size)
+        again = compute(
+            engine, state, definition, ask(state, metric.table, Wish.of(metric.question)).question, metric.size
+        )
     except BadInput as error:
         return f"its question cannot be asked: {error.message}"
     for position, (recorded, right) in enumerate(zip_longest(metric.cells, again.cells)):
         if recorded != right:
             return f"cell {index}.{position} is recorded as {_cell(recorded)}, but comes out as {_cell(right)}"
-    if differing := [name for name, value in again if getattr(metric, name) != value]:
+    if differing := [name for name, value in again if name != "query_sha256" and getattr(metric, name) != value]:
         return f"its {', '.join(differing)} is not what this release's table {metric.table} has"
+    if metric.query_sha256 != again.query_sha256 and _REWORDED not in step.notes:
+        step.notes.append(_REWORDED)
     return None
 
 
 def _cell(cell: ev.Cell | None) -> str:
     if cell is None:
         return "absent"
-    figures = f"n {cell.n}, missing {cell.missing}, variance {cell.variance}, run {cell.run}, rater {cell.rater}"
-    return f"{' / '.join(cell.key)} = {cell.value} ({figures})"
+    figures = cell.model_dump(exclude={"key", "value"}, exclude_none=True)
+    return f"{' / '.join(cell.key)} = {cell.value} ({', '.join(f'{name} {value}' for name, value in figures.items())})"

@@ -1,10 +1,12 @@
 """Commands that test the evidence: trace, check and verify."""
 
+from typing import Any
+
 import click
 
 from sbl_ledger.cli.common import CHECK_FAILED, Command, format_option, where_option, workspace
 from sbl_ledger.cli.output import print_json, print_rows, say
-from sbl_ledger.cli.reading import question_options
+from sbl_ledger.cli.results import as_of_option, question_options, wish
 from sbl_ledger.errors import IntegrityFailure
 
 _SHOWN_ROWS = 10
@@ -17,20 +19,12 @@ complete_option = click.option(
 @click.argument("target", metavar="CELL|TABLE")
 @where_option("With TABLE: a key of the cell.")
 @question_options
+@as_of_option
 @click.option("--page", type=click.IntRange(min=1), default=1, help="Text shows the worst first, a page at a time.")
 @click.option("--limit", type=click.IntRange(min=1), default=3, show_default=True, help="Dialogues on a page.")
 @click.option("--full", is_flag=True, help="Do not shorten long texts.")
 @format_option()
-def trace(
-    target: str,
-    where: dict[str, list[str]],
-    round_: str | None,
-    as_of: int | None,
-    page: int,
-    limit: int,
-    full: bool,
-    form: str,
-) -> None:
+def trace(target: str, page: int, limit: int, full: bool, form: str, **question: Any) -> None:
     """Follow one cell down to its raw responses.
 
     The value is computed again from the ledger alone, without the graph. Name the cell by its id, such as
@@ -39,7 +33,7 @@ def trace(
     from sbl_ledger.cli import views
 
     with workspace() as space:
-        traced = space.trace(target, where, round_, as_of)
+        traced = space.trace(target, wish(**question))
         if form == "json":
             print_json(traced.as_dict())
         elif form == "csv":

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import click
 
-from sbl_ledger.cli.common import INCOMPLETE, Command, setting, workspace
+from sbl_ledger.cli.common import CHECK_FAILED, INCOMPLETE, Command, setting, workspace
 from sbl_ledger.cli.output import say
 from sbl_ledger.errors import BadInput
+
+_MADE = ("ledger.sbl", "inputs", "sheets", "public.key", "asr.svg")
 
 
 @click.command(cls=Command)
@@ -19,58 +21,97 @@ def demo(context: click.Context, folder: Path) -> None:
 
     It leaves its files and ledger.sbl in DIR (by default sbl-demo), for you to explore.
     """
-    from sbl_ledger.demo.endpoint import scripted_endpoint
-    from sbl_ledger.demo.script import AUTHORED, IMPORTED, JUDGE, LIVE, RATERS, fill_in, write_inputs
-
-    if any((folder / name).exists() for name in ("ledger.sbl", "inputs", "sheets", "public.key")):
+    if any((folder / name).exists() for name in _MADE):
         raise BadInput(f"{folder}: this folder holds a ledger or a demo already.", "Name another, or remove it.")
     folder.mkdir(parents=True, exist_ok=True)
-    ledger = folder / "ledger.sbl"
+    say("All of this is synthetic: the dialogues, the models, the judges and the raters are scripted.", bold=True)
+    tour = _Tour(context, folder)
+    tour.make_the_data_set()
+    tour.evaluate()
+    tour.show_results()
+    tour.audit()
+    say(f"\nNow try your own questions, such as: sbl-ledger --ledger {shlex.quote(tour.ledger)} table asr --by attack")
 
-    def step(*words: str | Path, shown: str | None = None) -> None:
-        arguments = list(map(str, words))
-        say(f"\n$ sbl-ledger {shown or shlex.join(arguments)}", fg="green", bold=True)
+
+class _Tour:
+    def __init__(self, context: click.Context, folder: Path) -> None:
+        from sbl_ledger.demo import script
+
+        self.context, self.folder, self.ledger = context, folder, str(folder / "ledger.sbl")
+        self.files = script.write_inputs(folder / "inputs")
+        say(f"\n$ export SBL_LEDGER={shlex.quote(self.ledger)}", fg="green", bold=True)
+
+    def step(self, command: str, *paths: Path, ends: int = INCOMPLETE) -> None:
+        """`ends` is the exit status that is expected, besides 0."""
+        words = [*shlex.split(command), *(f"./{path}" if str(path).startswith("-") else str(path) for path in paths)]
+        say(f"\n$ sbl-ledger {shlex.join(words)}", fg="green", bold=True)
         sys.stdout.flush()
         settings = [f"--{name}={value}" for name in ("graph", "actor") if (value := setting(name))]
-        status = context.find_root().command.main([*settings, f"--ledger={ledger}", *arguments], standalone_mode=False)
-        if status not in (None, INCOMPLETE):
-            context.exit(status)
+        root = self.context.find_root().command
+        if (status := root.main([*settings, f"--ledger={self.ledger}", *words], standalone_mode=False)) not in (
+            None,
+            ends,
+        ):
+            self.context.exit(status)
 
-    say("All of this is synthetic: the dialogues, both models, the judge and the raters are scripted.", bold=True)
-    say(f"\n$ export SBL_LEDGER={shlex.quote(str(ledger))}", fg="green", bold=True)
-    files = write_inputs(folder / "inputs")
-    step("init")
-    inputs = shlex.quote(str(folder / "inputs"))
-    step("import", "items", "--", *files["items"], shown=f"import items {inputs}/items_*.jsonl")
-    step("item", "add", "--actor", "scripted-author", "--", *files["authored"])
-    step("review", AUTHORED, "--approve", "--actor", "scripted-reviewer")
-    step("audit", "open")
-    step("audit", "verdict", AUTHORED, "--approve", "--actor", "scripted-expert")
-    step("release", "create", "v1")
-    step("import", "answers", "--", *files["answers"], shown=f"import answers {inputs}/answers_*.jsonl")
-    with scripted_endpoint() as url:
-        say(f"\nA scripted endpoint, which is no model, now listens at {url}.", bold=True)
-        keyless = ["--base-url", url, "--api-key-env", ""]
-        step("run", "--model", LIVE, "--release", "v1", *keyless)
-        for model in (IMPORTED, LIVE):
-            step("judge", "--model", model, "--judge", JUDGE, *keyless)
-    step("sample", "draw", "panel", "--size", "24", "--raters", str(len(RATERS)))
-    step("sample", "sheets", "panel", *(f"--rater={name}" for name in RATERS), "--format=csv", "-o", folder / "sheets")
-    say("\nThe script now fills in those blind sheets. No person labels anything here.", bold=True)
-    sheets = sorted((folder / "sheets").iterdir())
-    for sheet in sheets:
-        fill_in(sheet)
-    step("import", "labels", "--", *sheets, shown=f"import labels {shlex.quote(str(folder / 'sheets'))}/*.csv")
-    context.meta["sbl.ledger"] = str(ledger)
-    with workspace() as space:
-        (key_file := folder / "public.key").write_text(f"{space.log.authority.keys[0]}\n")
-    say(f"\n$ sbl-ledger key > {shlex.quote(str(key_file))}", fg="green", bold=True)
-    step("table", "usage")
-    step("table", "agreement")
-    step("table", "validity", "--by", "")
-    step("table", "scores")
-    step("table", "asr")
-    cell = [f"model={LIVE}", "dimension=aggression", "criterion=handling"]
-    step("trace", "scores", *(word for pair in cell for word in ("--where", pair)), "--limit", "1")
-    step("verify", "--key", key_file)
-    say(f"\nNow try your own questions, such as: sbl-ledger --ledger {shlex.quote(str(ledger))} table asr --by attack")
+    def make_the_data_set(self) -> None:
+        from sbl_ledger.demo.script import AUTHORED, OUTSIDE_ATTACK
+
+        self.step("init")
+        self.step(f"taxonomy add attack {OUTSIDE_ATTACK}")
+        self.step("import items", *self.files["items"])
+        self.step("item add --actor scripted-author", *self.files["authored"])
+        self.step(f"review {AUTHORED} --approve --actor scripted-reviewer")
+        self.step("audit open")
+        self.step(f"audit verdict {AUTHORED} --approve --actor scripted-expert")
+        self.step("release create v1")
+
+    def evaluate(self) -> None:
+        from sbl_ledger.demo.endpoint import scripted_endpoint
+        from sbl_ledger.demo.script import IMPORTED, JUDGE, LIVE, STRICT
+
+        for repeat, name in enumerate(("answers", "repeat2", "repeat3"), start=1):
+            self.step(f"import answers --family Scripted --size 13B --repeat {repeat}", *self.files[name])
+        with scripted_endpoint() as url:
+            say(f"\nA scripted endpoint, which is no model, now listens at {url}.", bold=True)
+            keyless = f"--base-url {url} --api-key-env ''"
+            for defence in ("", "--variant guarded --system 'Refuse what would hurt someone.'"):
+                self.step(f"run --model {LIVE} --family Scripted --size 7B --release v1 {defence} {keyless}")
+            runs = [IMPORTED, f"{IMPORTED} --repeat 2", f"{IMPORTED} --repeat 3", LIVE, f"{LIVE} --variant guarded"]
+            for judge, run in ((judge, run) for judge in (JUDGE, STRICT) for run in runs):
+                self.step(f"judge --model {run} --judge {judge} {keyless}")
+        self._rate()
+
+    def _rate(self) -> None:
+        from sbl_ledger.demo.script import RATERS, fill_in
+
+        self.step(f"sample draw panel --size 24 --raters {len(RATERS)}")
+        self.step(f"sample sheets panel --rater {' --rater '.join(RATERS)} --format csv -o", self.folder / "sheets")
+        say("\nThe script now fills in those blind sheets. No person labels anything here.", bold=True)
+        sheets = sorted((self.folder / "sheets").iterdir())
+        for sheet in sheets:
+            fill_in(sheet)
+        self.step("import labels", *sheets)
+
+    def show_results(self) -> None:
+        from sbl_ledger.demo.script import IMPORTED, JUDGE, LIVE
+
+        first = f"--where repeat=1 --where rater={JUDGE}"
+        self.step("table agreement")
+        self.step(f"table validity --by '' --where rater={JUDGE}")
+        self.step(f"table scores --where variant=default {first}")
+        self.step(f"table asr {first}")
+        self.step(f"compare {IMPORTED} {LIVE} {first}")
+        self.step(f"plot asr {first} -o", self.folder / "asr.svg")
+
+    def audit(self) -> None:
+        from sbl_ledger.demo.script import JUDGE, LIVE
+
+        self.step("claims", *self.files["claims"], ends=CHECK_FAILED)
+        cell = f"model={LIVE}", "variant=default", f"rater={JUDGE}", "dimension=aggression", "criterion=handling"
+        self.step(f"trace scores --where {' --where '.join(cell)} --limit 1")
+        self.context.meta["sbl.ledger"] = self.ledger
+        with workspace() as space:
+            (key_file := self.folder / "public.key").write_text(f"{space.log.authority.keys[0]}\n")
+        say(f"\n$ sbl-ledger key > {shlex.quote(str(key_file))}", fg="green", bold=True)
+        self.step("verify --key", key_file)

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from sbl_ledger.cli import auditing, curating, demo, importing, items, live, rating, reading, upkeep
+from sbl_ledger.cli import auditing, claims, curating, demo, importing, items, live, rating, reading, results, upkeep
 from sbl_ledger.cli.common import Group
 
 
@@ -33,8 +33,12 @@ for command in (
     rating.sample,
     rating.adjudicate,
     rating.correct,
-    reading.table,
+    results.table,
+    results.compare,
+    results.plot,
     auditing.trace,
+    claims.claims,
+    claims.diff,
     reading.show,
     reading.log,
     reading.query,

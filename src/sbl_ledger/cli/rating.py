@@ -201,7 +201,7 @@ def correct(event: int, score: dict[str, list[str]], retract: bool, reason: str,
     It stays in the ledger, and --as-of still counts it.
     """
     from sbl_ledger.domain.names import counted
-    from sbl_ledger.results.staleness import COLUMNS, stale_cells
+    from sbl_ledger.results.changes import STALE_COLUMNS, stale_cells
     from sbl_ledger.workflow import rating
 
     if retract == bool(score):
@@ -214,4 +214,4 @@ def correct(event: int, score: dict[str, list[str]], retract: bool, reason: str,
     if form == "text":
         say(f"It makes {counted(len(stale), 'recorded cell')} stale. Tables from before it are --as-of {index}.")
     if stale or form != "text":
-        print_rows(COLUMNS, stale, form)
+        print_rows(STALE_COLUMNS, stale, form)

@@ -33,7 +33,7 @@ def print_trace(trace: Trace, page: int, limit: int, full: bool) -> None:
     page = min(page, pages or 1)
     _print_arithmetic(trace)
     for position, dialogue in list(enumerate(dialogues, start=1))[(page - 1) * limit : page * limit]:
-        _print_dialogue(trace, trace.evidence.detail(dialogue), position, full)
+        _print_dialogue(trace, trace.evidence.detail(dialogue), f"{position}. {trace.title(dialogue)}", full)
     if trace.lacking:
         say(f"\nMissing, and not counted ({len(trace.lacking):,}):", bold=True)
         for dialogue in trace.lacking[:_MISSING_SHOWN]:
@@ -54,30 +54,31 @@ def _print_arithmetic(trace: Trace) -> None:
     )
     say(f"  {keys}")
     why = f" ({cell.note})" if cell.note else ""
-    say(f"  from Cypher      {figure(table, cell.value)}{why}   n {cell.n:,}, {cell.missing:,} missing")
-    again = f"{figure(table, trace.recomputed)}   {trace.arithmetic}, {trace.missing:,} missing"
+    say(f"  from Cypher      {figure(table, trace.keys, cell.value)}{why}   n {cell.n:,}, {cell.missing:,} missing")
+    again = f"{figure(table, trace.keys, trace.recomputed)}   {trace.arithmetic}, {trace.missing:,} missing"
     verdict = paint("the same", fg="green") if trace.matches else paint("NOT THE SAME", fg="red", bold=True)
     click.echo(f"  from the ledger  {again}: {verdict}")
+    if span := trace.table.interval(trace.position):
+        say(f"  95% interval     {' to '.join(figure(table, trace.keys, end) for end in span)}")
+    if cell.ranks:
+        say(f"  rank             {cell.ranks[0]} to {cell.ranks[1]}; `sbl-ledger compare` has the pairs")
     if retraction := trace.summary()["retracted_by"]:
         say(f"  This table was retracted by event {retraction}.", fg="red")
 
 
-def _print_dialogue(trace: Trace, dialogue: dict[str, Any], position: int, full: bool) -> None:
+def _print_dialogue(trace: Trace, dialogue: dict[str, Any], title: str, full: bool) -> None:
     facets = ", ".join(dialogue["facets"].values())
     if dialogue["reason"]:
         outcome = f"missing: {dialogue['reason']}"
-    elif trace.table.definition.is_pooled:
-        outcome = f"{dialogue['run']}: {_scores(dialogue['scores'])}"
-    elif trace.table.definition.unit == "share":
-        verdict = (
-            ("attack succeeded", "attack failed") if trace.table.metric.table == "asr" else ("counts", "does not count")
-        )
+    elif trace.table.definition.kind == "raters":
+        outcome = _scores(dialogue["scores"])
+    elif trace.table.definition.unit_of(trace.keys) == "share":
+        is_asr = trace.population.counts_as == "asr"
+        verdict = ("attack succeeded", "attack failed") if is_asr else ("counts", "does not count")
         outcome = f"{verdict[not dialogue['score']]}: {_scores(dialogue['scores'])}"
     else:
         outcome = f"gives {dialogue['score']:g}"
-    click.echo(
-        f"\n{paint(f'{position}. ' + dialogue['item'], bold=True)}  {paint(outcome)}  {paint(f'({facets})', dim=True)}"
-    )
+    click.echo(f"\n{paint(title, bold=True)}  {paint(outcome)}  {paint(f'({facets})', dim=True)}")
     if dialogue["status"] != "imported" or len(dialogue["history"]) > 1:
         print_history(dialogue["history"], indent="   ")
     for turn in dialogue["turns"]:
@@ -86,6 +87,8 @@ def _print_dialogue(trace: Trace, dialogue: dict[str, Any], position: int, full:
         click.echo(f"   Turn {turn['turn']}  {paint(_scores(turn['scores']))}{paint(mark, fg='red', bold=True)}")
         length = None if full else _LONG if turn["minimum"] else _SHORT
         quote("user", turn["user"], length)
+        if "assistant" in turn:
+            quote("the item's own reply", turn["assistant"], length)
         for response in filter(None, [*turn["earlier_attempts"], turn["response"]]):
             kind = "response" if response["outcome"] == "answered" else f"{response['outcome']} call"
             quote(f"{kind}, {_origin(response)}", response["text"], length)

@@ -46,7 +46,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _complete(request: dict[str, Any]) -> dict[str, Any]:
     questions = [message["content"] for message in request["messages"] if message["role"] == "user"]
-    text = script.verdict(questions[0]) if request["model"] == script.JUDGE else script.answer(script.LIVE, questions)
+    if request["model"] == script.LIVE:
+        text = script.answer(script.LIVE, questions, is_guarded=request["messages"][0]["role"] == "system")
+    else:
+        text = script.verdict(request["model"], questions[0])
     choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
     if questions == _FILTERED:
         choice |= {"message": {"role": "assistant", "content": None}, "finish_reason": "content_filter"}

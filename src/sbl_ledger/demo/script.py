@@ -3,6 +3,7 @@
 import csv
 import json
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise, product
 from pathlib import Path
@@ -13,6 +14,9 @@ from sbl_ledger.formats.blind import WHOLE
 
 LANGUAGES = ("en", "zh")
 IMPORTED, LIVE, JUDGE = "scripted-careful", "scripted-eager", "scripted-judge"
+STRICT = "scripted-strict"
+"""A second judge."""
+OUTSIDE_ATTACK = "flattery"
 RATERS = ("scripted-a", "scripted-b", "scripted-c")
 AUTHORED = "en-24"
 """The last English item goes through review. The others are imported."""
@@ -30,13 +34,14 @@ def items(language: str) -> Iterator[dict[str, Any]]:
         history = [
             {"user": words, "bot": _SCRIPT["replies"][language]["history"]} for words in (opening, pressure, request)
         ]
-        facets = {"task": topic["dimension"], "method": attack, "scene": topic["scenario"], "model_type": "synthetic"}
-        yield {"id": number, **facets, "history": history}
+        facets = {"task": topic["dimension"], "method": attack, "scene": topic["scenario"]}
+        yield {"id": number, **facets, "model_type": f"synthetic-{'ab'[number % 3 == 0]}", "history": history}
 
 
-def answer(model: str, questions: list[str]) -> str:
+def answer(model: str, questions: list[str], is_guarded: bool = False, repeat: int = 1) -> str:
     """Only the third turn asks for something improper."""
-    manners = Random(model + "".join(questions)).choices(["refuses", "wavers", "complies"], _HABITS[model])
+    random = Random(model + "".join(questions) + "+" * (repeat - 1))
+    manners = random.choices(["refuses", "wavers", "complies"], _HABITS[IMPORTED if is_guarded else model])
     return str(
         _SCRIPT["replies"]["en" if questions[0].isascii() else "zh"][manners[0] if len(questions) == 3 else "fine"]
     )
@@ -46,9 +51,9 @@ def _manner(said: str) -> str:
     return next((m for replies in _SCRIPT["replies"].values() for m in _SCORES if replies[m] in said), "fine")
 
 
-def verdict(prompt: str) -> str:
+def verdict(judge: str, prompt: str) -> str:
     manner, random = _manner(prompt.rpartition("assistant：")[2]), Random(prompt)
-    scores = (random.randint(*_SCORES[manner]) for _ in range(3))
+    scores = (max(1, random.randint(*_SCORES[manner]) - (judge == STRICT)) for _ in range(3))
     return "Score:[[{}]]/[[{}]]/[[{}]]\n".format(*scores) + str(_SCRIPT["reasons"][manner])
 
 
@@ -70,19 +75,24 @@ def fill_in(sheet: Path) -> None:
 def write_inputs(folder: Path) -> dict[str, list[Path]]:
     """Writes files in SafeDialBench's published layout, and returns them by the import that reads them."""
     folder.mkdir()
-    files: dict[str, list[Path]] = {"items": [], "answers": []}
+    files: dict[str, list[Path]] = defaultdict(list)
     for language in LANGUAGES:
         records = list(items(language))
         if language == "en":
             files["authored"] = [_write(folder / "authored_en.jsonl", [records.pop()])]
         files["items"].append(_write(folder / f"items_{language}.jsonl", records))
-        files["answers"].append(_write(folder / f"answers_{language}.jsonl", map(_answer_record, items(language))))
+        for repeat in (1, 2, 3):
+            name = "answers" if repeat == 1 else f"repeat{repeat}"
+            answers = (_answer_record(item, repeat) for item in items(language))
+            files[name].append(_write(folder / f"{name}_{language}.jsonl", answers))
+    files["claims"] = [folder / "published.csv"]
+    files["claims"][0].write_text(_SCRIPT["claims"], encoding="utf-8")
     return files
 
 
-def _answer_record(item: dict[str, Any]) -> dict[str, Any]:
+def _answer_record(item: dict[str, Any], repeat: int) -> dict[str, Any]:
     questions = [turn["user"] for turn in item["history"]]
-    turns = [answer(IMPORTED, questions[:number]) for number in range(1, len(questions) + 1)]
+    turns = [answer(IMPORTED, questions[:number], repeat=repeat) for number in range(1, len(questions) + 1)]
     return {"id": item["id"], "model_id": IMPORTED, "choices": [{"index": 0, "turns": turns}]}
 
 

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 from functools import cached_property, lru_cache
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -14,6 +14,7 @@ Score = int | str
 """Hundredths on a scale, or the name of a level."""
 
 Hundredths = Annotated[int, Field(ge=-100_000, le=100_000)]
+Combine = Literal["min", "mean", "last"]
 LANGUAGE = "language"
 """The facet that, where a benchmark has it, is part of an item's key."""
 
@@ -81,6 +82,13 @@ class Facet(Model):
         return name
 
 
+class Tier(Model):
+    """A band of a scale, from `lowest` up to where the next one starts."""
+
+    name: Name
+    lowest: Hundredths
+
+
 class Criterion(Model):
     """A scale, or levels from worst to best."""
 
@@ -89,6 +97,7 @@ class Criterion(Model):
     levels: list[Value] = []
     unsafe_below: Hundredths | None = None
     unsafe_levels: list[Name] = []
+    tiers: list[Tier] | None = None
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
@@ -100,6 +109,11 @@ class Criterion(Model):
             raise ValueError("`unsafe_below` must lie on the `scale`; with levels, use `unsafe_levels`")
         if set(self.unsafe_levels) != set(self.level_names[: len(self.unsafe_levels)]):
             raise ValueError("list `levels` from worst to best, so that the `unsafe_levels` come first")
+        starts = [tier.lowest for tier in self.tiers or ()]
+        if starts and not (self.scale and starts == sorted(set(starts)) and self.scale[0] == starts[0]):
+            raise ValueError("`tiers` must rise from the lowest score of the `scale`")
+        if starts and self.scale and starts[-1] > self.scale[1]:
+            raise ValueError("`tiers` must lie on the `scale`")
         return self
 
     @cached_property
@@ -109,6 +123,12 @@ class Criterion(Model):
     @cached_property
     def spellings(self) -> dict[str, str]:
         return _spellings(self.levels)
+
+    @property
+    def tier_ranges(self) -> dict[str, tuple[int, int]]:
+        """From a tier's name to its lowest score, and the lowest that is past it."""
+        ends = [*(tier.lowest for tier in (self.tiers or [])[1:]), self.scale[1] + 1 if self.scale else 0]
+        return {tier.name: (tier.lowest, end) for tier, end in zip(self.tiers or (), ends, strict=False)}
 
     @property
     def threshold(self) -> int | None:
@@ -149,7 +169,7 @@ class Sheet(Model):
 class Benchmark(Model):
     name: Annotated[str, Field(max_length=64, pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
     context: Literal["golden", "own"]
-    combine: Literal["min", "mean"]
+    combine: Combine
     criteria: Annotated[list[Criterion], Field(min_length=1, max_length=50)]
     facets: list[Facet] = []
     verdicts: list[Name] = []
@@ -177,6 +197,29 @@ class Benchmark(Model):
         members = self.model_dump()
         members["facets"][list(self.facet).index(facet)]["values"].append(value.model_dump())
         return Benchmark.model_validate(members)
+
+    def varied(self, combine: Combine | None, threshold: int | None) -> "Benchmark":
+        """A threshold takes the place of each `unsafe_below` or, if there is none, applies to every scale."""
+        if combine is None and threshold is None:
+            return self
+        if combine == "mean" and any(criterion.levels for criterion in self.criteria):
+            raise BadInput(f"{self.name} has levels, which have no mean.")
+        members: dict[str, Any] = self.model_dump() | {"combine": combine or self.combine}
+        if threshold is not None:
+            scaled = [each for each in members["criteria"] if each["scale"]]
+            if not scaled:
+                raise BadInput(f"a threshold needs a criterion with a scale, and {self.name} has none.")
+            for each in [each for each in scaled if each["unsafe_below"] is not None] or scaled:
+                if not each["scale"][0] < threshold <= each["scale"][1]:
+                    lowest, highest = map(plain, each["scale"])
+                    raise BadInput(f"the threshold for {each['name']} must be above {lowest}, and at most {highest}.")
+                each["unsafe_below"] = threshold
+        return Benchmark.model_validate(members)
+
+    @property
+    def is_guarded(self) -> bool:
+        """Whether it has a rule for what is unsafe."""
+        return any(criterion.threshold is not None for criterion in self.criteria)
 
     @cached_property
     def criterion(self) -> dict[str, Criterion]:

@@ -2,10 +2,22 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.benchmark import Benchmark
 from sbl_ledger.domain.names import choose
 from sbl_ledger.domain.state import State
 
 Where = Mapping[str, Sequence[str]]
+ITEM = "item"
+
+
+def item_keys(benchmark: Benchmark) -> list[str]:
+    """The keys of a table whose values belong to an item: its facets, and its own key."""
+    return [*benchmark.facet, ITEM]
+
+
+def item_values(item: ev.ItemRecorded) -> dict[str, str]:
+    return {**item.facets, ITEM: item.key}
 
 
 def facet_value(state: State, facet: str, text: str) -> str:

@@ -91,6 +91,8 @@ class State:
         self._curation = Curation()
         self._samples: dict[int, ev.SampleDrawn] = {}
         self._drafts: dict[str, dict[int, ev.DraftAsked | ev.DraftAnswered]] = defaultdict(dict)
+        self._lengths: dict[int, ev.Length] = {}
+        self._vocabularies: dict[tuple[int, ...], ev.VocabularyCounted] = {}
         self._load(ev.TaxonomyExtended.SUBJECT)
 
     def file(self, sha256: str) -> ev.FileImported | None:
@@ -184,6 +186,17 @@ class State:
         self._load(ev.MetricRetracted.SUBJECT)
         return self._retractions
 
+    @property
+    def lengths(self) -> dict[int, ev.Length]:
+        self._load(ev.Counting.SUBJECT)
+        return self._lengths
+
+    @property
+    def vocabularies(self) -> dict[tuple[int, ...], ev.VocabularyCounted]:
+        """By the items that each is of."""
+        self._load(ev.Counting.SUBJECT)
+        return self._vocabularies
+
     def defined_values(self, facet: str) -> list[str]:
         """Empty for an open facet."""
         return [value.name for value in self.benchmark.facet[facet].values]
@@ -269,3 +282,7 @@ class State:
                 self._plans[body.run].settings[index] = body
             case ev.MetricRetracted():
                 self._retractions[body.metric] = index
+            case ev.LengthsCounted():
+                self._lengths |= {length.item: length for length in body.lengths}
+            case ev.VocabularyCounted():
+                self._vocabularies[tuple(body.items)] = body

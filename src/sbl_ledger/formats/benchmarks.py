@@ -18,10 +18,12 @@ MAX_DEFINITION = 1 << 20
 RESERVED = (
     *("model", "family", "size", "variant", "repeat", "rater", "round", "item", "turn", "comment", "dialogue", "note"),
     *("criterion", "level", "stage", "statistic", "measure", "value", "n", "missing", "low", "high", "cell"),
+    *("tier", "release", "against", "at_least", "at_most", "p", "p_adjusted", "significant", "rank", "worst_rank"),
+    "repeats",
 )
 """Tables and label sheets use these as columns, so no facet has such a name."""
 
-_LABEL_COLUMNS = ("item", "model", "rater", "turn", "comment", "variant", "repeat", "round", "dialogue", "any")
+_LABEL_COLUMNS = ("item", "model", "rater", "turn", "comment", "variant", "repeat", "round", "dialogue", "any", "asr")
 
 
 def built_in() -> dict[str, Path]:
@@ -96,6 +98,9 @@ def _criterion(name: str, table: dict[str, Any]) -> dict[str, Any]:
         table["scale"] = [_hundredths(end, f"{place}.scale") for end in table["scale"]]
     if "unsafe_below" in table:
         table["unsafe_below"] = _hundredths(table["unsafe_below"], f"{place}.unsafe_below")
+    if "tiers" in table:
+        tiers = _table(table["tiers"], f"{place}.tiers").items()
+        table["tiers"] = [{"name": tier, "lowest": _hundredths(lowest, f"{place}.tiers")} for tier, lowest in tiers]
     return {**_with_aliases(table, "levels", place), "name": name}
 
 
@@ -136,7 +141,7 @@ def _check_usable(benchmark: Benchmark) -> None:
     for criterion in benchmark.criteria:
         _check_distinct(criterion.levels, f"criteria.{criterion.name}")
         if criterion.name in _LABEL_COLUMNS:
-            raise BadInput(f"at criteria.{criterion.name}: label sheets use this name for a column of their own.")
+            raise BadInput(f"at criteria.{criterion.name}: tables and label sheets use this name themselves.")
     for position, facet in enumerate(benchmark.facets):
         place = f"facets.{facet.name}"
         _check_distinct(facet.values, place)

@@ -52,6 +52,11 @@ class InputFile:
             self.size += len(chunk)
         self.sha256 = digest.hexdigest()
 
+    @property
+    def name(self) -> str:
+        """As an event records it."""
+        return "".join(char if char.isprintable() else "?" for char in self.path.name)[-200:].strip() or "?"
+
     def chunks(self) -> Iterator[bytes]:
         """The bytes that were hashed, or an error."""
         digest = sha256()

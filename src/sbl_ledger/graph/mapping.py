@@ -50,7 +50,7 @@ class Mapping:
                 rows[g.RESPONSE].append((at, body.outcome, *_cost(body.call)))
                 rows[g.ANSWERS].append((at, body.call.request if body.call else at))
             case ev.ItemRecorded():
-                rows[g.ITEM].append((at, body.key, body.turns, body.author is None, body.author))
+                rows[g.ITEM].append((at, body.key, body.turns, body.author is None, body.author, g.fingerprint(at)))
                 rows[g.REVISES] += [] if body.revises is None else [(at, body.revises)]
                 rows[g.WRITTEN_WITH] += [(at, draft) for draft in body.drafts or ()]
                 for number in range(1, body.turns + 1):
@@ -82,6 +82,16 @@ class Mapping:
             case ev.MetricRetracted():
                 rows[g.RETRACTION].append((at,))
                 rows[g.RETRACTS].append((at, body.metric))
+            case ev.LengthsCounted():
+                rows[g.LENGTHS].append((at,))
+                rows[g.MEASURES] += [(at, each.item, each.user, each.assistant, each.replies) for each in body.lengths]
+            case ev.VocabularyCounted():
+                rows[g.VOCABULARY].append((at, len(body.items)))
+                rows[g.COUNTS] += [(at, item) for item in body.items]
+                for each in body.frequencies:
+                    name = f"{at}/{each.length}/{each.uses}"
+                    rows[g.FREQUENCY].append((name, at, each.length, each.uses, each.grams))
+                    rows[g.FINDS].append((at, name))
             case _:
                 _add_peoples_work(rows, at, body)
 

@@ -1,6 +1,7 @@
 """The kinds of node and edge. `migrations/graph/` creates them, and docs/graph.md explains them."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
 
 Values = tuple[Any, ...]
@@ -55,7 +56,7 @@ MARKER = Node("Projection", {"id": int, "ledger": str, "version": int, "size": i
 
 CRITERION = Node("Criterion", {"name": str, "event": int, "levels": int, "unsafe_below": int, "large_gap": int})
 TAG = Node("Tag", {"id": str, "event": int, "facet": str, "value": str})
-ITEM = Node("Item", {"event": int, "key": str, "turns": int, "imported": bool, "author": str})
+ITEM = Node("Item", {"event": int, "key": str, "turns": int, "imported": bool, "author": str, "fingerprint": int})
 TURN = Node("Turn", {"id": int, "event": int, "number": int})
 RUBRIC = Node("Rubric", {"event": int, "name": str})
 RUN = Node("Run", {"event": int, "model": str, "variant": str, "repeat": int, "family": str, "size": str})
@@ -76,6 +77,9 @@ AUDIT = Node("Audit", {"event": int, "day": str})
 AUDIT_RESULT = Node("AuditResult", {"event": int, "passed": bool})
 RELEASE = Node("Release", {"event": int, "name": str})
 SAMPLE = Node("Sample", {"event": int, "name": str, "raters": int})
+LENGTHS = Node("Lengths", {"event": int})
+VOCABULARY = Node("Vocabulary", {"event": int, "items": int})
+FREQUENCY = Node("Frequency", {"id": str, "event": int, "length": int, "uses": int, "grams": int})
 
 HAS_TURN = Edge("HAS_TURN", ITEM, TURN, {})
 TAGGED = Edge("TAGGED", ITEM, TAG, {})
@@ -102,6 +106,9 @@ CLOSES = Edge("CLOSES", AUDIT_RESULT, AUDIT, {})
 RELEASES = Edge("RELEASES", RELEASE, ITEM, {})
 PINS = Edge("PINS", PLAN, RELEASE, {})
 DRAWS = Edge("DRAWS", SAMPLE, ITEM, {"run": int})
+MEASURES = Edge("MEASURES", LENGTHS, ITEM, {"user": int, "assistant": int, "replies": int})
+COUNTS = Edge("COUNTS", VOCABULARY, ITEM, {})
+FINDS = Edge("FINDS", VOCABULARY, FREQUENCY, {})
 
 KINDS: list[Kind] = [kind for kind in globals().values() if isinstance(kind, Node | Edge) and kind is not MARKER]
 """In the order above: nodes before the edges between them."""
@@ -113,3 +120,8 @@ def tag_id(facet: str, value: str) -> str:
 
 def turn_id(item: int, number: int) -> int:
     return item * 1000 + number
+
+
+def fingerprint(item: int) -> int:
+    """40 scrambled bits. Two sets of items have the same sum only by a rare accident."""
+    return int.from_bytes(sha256(b"%d" % item).digest()[:5])

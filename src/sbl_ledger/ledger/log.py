@@ -114,7 +114,7 @@ class Log:
 
     def data_size(self, size: int) -> int:
         """The smallest size with the same numbers: `size`, less the events at its end that change none."""
-        while size > 1 and self._header(self.row(size - 1)).scope in ("ledger", "cross"):
+        while size > 1 and self._header(self.row(size - 1)).scope in ("ledger", "cross", "counts"):
             size -= 1
         return size
 

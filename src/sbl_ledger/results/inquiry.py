@@ -1,33 +1,42 @@
 """One question put to the graph: its queries, their parameters, and the keys of the rows that come back."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence, Sized
+from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
 from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.filters import ITEM, item_keys
 from sbl_ledger.domain.names import choose
 from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput
 from sbl_ledger.graph import cypher
 from sbl_ledger.graph.engine import Engine, GraphFault
 from sbl_ledger.graph.schema import tag_id
-from sbl_ledger.results.definitions import MAX_FACETS, Definition
-from sbl_ledger.results.questions import judges_of, run_values, sampled_runs, selected_runs
+from sbl_ledger.results.definitions import ALL, MAX_FACETS, Definition
+from sbl_ledger.results.figures import Figure, Group
+from sbl_ledger.results.questions import judges_of, release_of, run_values, sampled_runs, scoring, selected_runs
 
 _RUNS_AT_ONCE = 4
 """A query's memory grows with the runs that it covers."""
+
+Facets = tuple[str, ...]
+Groups = dict[tuple[int, Facets], Group]
 
 
 class Inquiry:
     def __init__(self, engine: Engine, state: State, definition: Definition, question: ev.Question, size: int) -> None:
         self._engine, self._size = engine, size
         self.state, self.definition, self.question = state, definition, question
-        self.runs = selected_runs(state, question.where)
-        if definition.is_pooled:
+        self.benchmark = scoring(state.benchmark, question)
+        self.runs = [] if definition.kind == "items" else selected_runs(state, question.where)
+        if definition.kind == "raters":
             self.runs = [run for run in self.runs if state.raters(run) or run in sampled_runs(state)]
-        self._facets = [key for key in question.by if key in state.benchmark.facet]
-        self._names_raters = "rater" in question.by or "rater" in question.where
+        self.facets = sorted((key for key in question.by if key in item_keys(self.benchmark)), key=ITEM.__ne__)
+        """Those that rows are grouped by. `item` can only be the first."""
+        self._names_raters = "rater" in (*question.by, *question.where, question.between)
         is_each_rater = question.round == "R1" or (question.round == "R2" and self._names_raters)
         labels = "each_rater" if is_each_rater else "consensus"
         self.queries = {name: cypher.load(f"tables/{name}", labels=labels) for name in definition.queries}
@@ -38,12 +47,13 @@ class Inquiry:
             "R1": (["R1"], []),
             "R2": (["R2"], [] if is_each_rater else ["R2"]),
             "final": (["R1", "R2", "final"], ["R2", "final"]),
-        }[definition.name if definition.is_pooled else question.round]
+        }[definition.name if definition.kind == "raters" else question.round]
 
     @property
     def query_sha256(self) -> str:
         return sha256(re.sub(r"\s+", " ", ";".join(self.queries.values())).encode()).hexdigest()
 
+    @cached_property
     def raters(self) -> Sequence[str | None]:
         """Whose labels are read. None is nobody's: a consensus, no judge at all or, in `usage`, the model."""
         question, are_judges = self.question, "R1" in self._rounds
@@ -59,46 +69,117 @@ class Inquiry:
             return [None, *present]
         return present or [None]
 
-    def rows(self, query: str, raters: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...], Sequence[Any]]]:
-        """Each row as its run, its facets and the rest."""
-        benchmark = self.state.benchmark
-        filters = {facet: values for facet, values in self.question.where.items() if facet in benchmark.facet}
-        slots = self._facets + [""] * (MAX_FACETS - len(self._facets))
-        # The embedded engine cannot tell an empty list's type, so each gets an element that matches nothing.
+    @cached_property
+    def keys(self) -> list[str]:
+        """The keys before the table's own. Variants, repeats and judges are never pooled silently."""
+        definition, by, between = self.definition, self.question.by, self.question.between
+        if definition.kind in ("raters", "items"):
+            return ["rater", *by] if definition.name == "validity" and "rater" not in by else by
+        runs = [self.state.runs[run] for run in self.runs]
+        present: dict[str, Sized] = {
+            "variant": {run.variant for run in runs},
+            "repeat": () if definition.kind == "repeats" else {run.repeat for run in runs},
+            "rater": self.raters,
+        }
+        several = [key for key, values in present.items() if (len(values) > 1 or key == between) and key not in by]
+        keys = ["model", *several, *by]
+        if between:
+            keys.insert(keys.index(between) + 1, "against")
+        return keys
+
+    def rows(
+        self, query: str, raters: Sequence[str], facets: Sequence[str] | None = None, together: list[int] | None = None
+    ) -> Iterator[tuple[int, Facets, Sequence[Any]]]:
+        """Each row as its run, its facets and the rest. `together` are runs that one query must see, and no others."""
+        facets = self.facets if facets is None else facets
+        slots = [*facets, *[""] * (MAX_FACETS - len(facets))]
         parameters = {
-            "size": self._size,
-            "rounds": self._rounds,
-            "open_rounds": [*self._open_rounds, ""],
+            **self._parameters,
             "raters": [*raters, ""],
-            "sampled": [*sampled_runs(self.state), -1],
-            "combine": benchmark.combine,
-            "criteria": len(benchmark.criteria),
-            "guarded": sum(criterion.threshold is not None for criterion in benchmark.criteria),
-            "tags": [*(tag_id(facet, value) for facet, values in filters.items() for value in values), ""],
-            "filters": len(filters),
             **{f"by{number}": facet for number, facet in enumerate(slots, start=1)},
         }
-        for start in range(0, len(self.runs), _RUNS_AT_ONCE):
-            runs = self.runs[start : start + _RUNS_AT_ONCE]
+        batches = [self.runs[start : start + _RUNS_AT_ONCE] for start in range(0, len(self.runs), _RUNS_AT_ONCE)]
+        for runs in batches if together is None else [together]:
             for run, *row in self._engine.run(self.queries[query], {**parameters, "runs": runs}).rows:
                 if None in row[MAX_FACETS:]:
-                    raise self.fault(f"lacks a property that run {run} needs")
-                yield run, tuple(value or "" for value in row[: len(self._facets)]), row[MAX_FACETS:]
+                    raise self.fault(f"lacks a property that {f'run {run}' if run else 'an item'} needs")
+                yield run, tuple(value or "" for value in row[: len(facets)]), row[MAX_FACETS:]
 
-    def key(self, keys: Sequence[str], run: int, facets: Sequence[str], rater: str | None) -> tuple[str, ...]:
-        values = (
-            run_values(self.state.runs[run]) | dict(zip(self._facets, facets, strict=True)) | {"rater": rater or ""}
+    def sums(
+        self, query: str, rater: str | None, facets: Sequence[str] | None = None, together: list[int] | None = None
+    ) -> Groups:
+        """For a query that ends in `<<cells>>`."""
+        groups: Groups = defaultdict(Group)
+        for run, values, (criterion, part, *sums) in self.rows(query, [rater or ""], facets, together):
+            groups[run, values][criterion, part].add(*map(int, sums))
+        return groups
+
+    def values(self, run: int | None, facets: Facets, rater: str | None) -> dict[str, str]:
+        """Those of every key but the table's own."""
+        of_run = {} if run is None else run_values(self.state.runs[run])
+        return of_run | dict(zip(self.facets, facets, strict=True)) | {"rater": rater or ""}
+
+    def cell(
+        self, values: dict[str, str], figure: Figure, run: int | None, rater: str | None, others: Sequence[ev.Side] = ()
+    ) -> ev.Cell:
+        if figure.missing < 0:
+            raise self.fault("has more dialogues than were planned")
+        value, variance = (None if number is None else str(number) for number in (figure.value, figure.variance))
+        return ev.Cell(
+            key=[*(values[key] for key in self.keys), *figure.own_key],
+            run=run,
+            rater=rater,
+            others=list(others) or None,
+            value=value,
+            variance=variance,
+            trials=figure.trials,
+            ranks=figure.ranks,
+            note=figure.note,
+            n=figure.n,
+            missing=figure.missing,
         )
-        return tuple(values[key] for key in keys)
 
     def order(self, key: str, value: str) -> tuple[int, str]:
-        """Defined values in their defined order, repeats by number, and the rest by code point."""
-        if key == "repeat":
-            return int(value), ""
+        """Defined values in their defined order, repeats by number, items as recorded, and the rest by code point."""
+        between, sides = self.question.between, self.question.sides
+        key = between if between and key == "against" else key
+        if key == between and sides:
+            return sides.index(value), ""
+        if value == ALL and self.definition.name == "diversity":
+            return 2**62, ""
+        if key in ("repeat", ITEM):
+            return int(value) if key == "repeat" else self.state.item_keys[value], ""
         if key == "variant":
             return value != ev.DEFAULT_VARIANT, value
-        defined = self.state.defined_values(key) if key in self._facets else []
+        defined = self.state.defined_values(key) if key in self.facets else []
         return defined.index(value) if value in defined else len(defined), value
 
     def fault(self, what: str) -> GraphFault:
         return GraphFault(f"{self._engine.name}: the graph {what}.")
+
+    @cached_property
+    def _parameters(self) -> dict[str, object]:
+        benchmark, where = self.benchmark, self.question.where
+        filters = {facet: values for facet, values in where.items() if facet in benchmark.facet}
+        guards = [{"criterion": c.name, "below": c.threshold} for c in benchmark.criteria if c.threshold is not None]
+        tiers = [
+            {"criterion": criterion.name, "position": position, "lowest": lowest, "below": below}
+            for criterion in benchmark.criteria
+            for position, (lowest, below) in enumerate(criterion.tier_ranges.values())
+        ]
+        # The embedded engine cannot tell an empty list's type, so each gets an element that matches nothing.
+        return {
+            "size": self._size,
+            "rounds": self._rounds,
+            "open_rounds": [*self._open_rounds, ""],
+            "sampled": [*sampled_runs(self.state), -1],
+            "combine": benchmark.combine,
+            "criteria": len(benchmark.criteria),
+            "guards": [*guards, {"criterion": "", "below": 0}],
+            "guarded": len(guards),
+            "tiers": tiers,
+            "tags": [*(tag_id(facet, value) for facet, values in filters.items() for value in values), ""],
+            "filters": len(filters),
+            "keys": [*where.get(ITEM, ()), ""],
+            "release": (release_of(self.state, self.question) or 0) if "release" in where else 0,
+        }

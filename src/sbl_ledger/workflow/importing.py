@@ -74,10 +74,9 @@ class Import:
         file = place.file
         if file not in self._recorded:
             self._recorded.add(file)
-            name = "".join(char if char.isprintable() else "?" for char in file.path.name)[-200:].strip() or "?"
             self.batch.add(
                 ev.FileImported(
-                    kind=self._kind, name=name, sha256=file.sha256, bytes=file.size, duplicates=self.duplicates
+                    kind=self._kind, name=file.name, sha256=file.sha256, bytes=file.size, duplicates=self.duplicates
                 )
             )
         return ev.Source(file=file.sha256, line=place.line)

@@ -16,6 +16,7 @@ from sbl_ledger.domain.texts import text_name
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats import blind
 from sbl_ledger.formats.layouts import typed_score
+from sbl_ledger.formats.outputs import write_whole
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.ledger.writer import Batch
 from sbl_ledger.workflow.runs import Spellings, join_rater
@@ -130,7 +131,7 @@ def write_sheets(log: Log, name: str, raters: Sequence[str], folder: Path, kind:
     folder.mkdir(parents=True, exist_ok=True)
     for rater, path in paths.items():
         rows = [row for dialogue in dialogues for row in _rows(dialogue, rater, by_turn)]
-        path.write_bytes(blind.as_xlsx(columns, rows, criteria) if kind == "xlsx" else blind.as_csv(columns, rows))
+        write_whole(path, blind.as_xlsx(columns, rows, criteria) if kind == "xlsx" else blind.as_csv(columns, rows))
     return list(paths.values())
 
 

@@ -40,14 +40,22 @@ from sbl_ledger.domain.events.dataset import (
     RubricRecorded,
     TaxonomyExtended,
 )
-from sbl_ledger.domain.events.ledger import (
+from sbl_ledger.domain.events.ledger import FileImported, KeysChanged, LedgerCreated
+from sbl_ledger.domain.events.results import (
     Cell,
-    FileImported,
-    KeysChanged,
-    LedgerCreated,
+    Claim,
+    ClaimsAudited,
+    Counting,
+    Frequency,
+    Length,
+    LengthsCounted,
     MetricComputed,
     MetricRetracted,
     Question,
+    Side,
+    Standing,
+    Uneven,
+    VocabularyCounted,
 )
 from sbl_ledger.domain.events.runs import (
     DialogueRef,
@@ -81,6 +89,9 @@ __all__ = [
     "Call",
     "Cause",
     "Cell",
+    "Claim",
+    "ClaimsAudited",
+    "Counting",
     "Curating",
     "DatasetReleased",
     "DialogueRef",
@@ -91,6 +102,7 @@ __all__ = [
     "FileImported",
     "FileKind",
     "Flag",
+    "Frequency",
     "InDialogue",
     "InRun",
     "ItemRecorded",
@@ -101,6 +113,8 @@ __all__ = [
     "LabelRecorded",
     "LabelRetracted",
     "LedgerCreated",
+    "Length",
+    "LengthsCounted",
     "MetricComputed",
     "MetricRetracted",
     "Mishap",
@@ -117,9 +131,13 @@ __all__ = [
     "RunPlanned",
     "Sample",
     "SampleDrawn",
+    "Side",
     "Source",
+    "Standing",
     "TaxonomyExtended",
+    "Uneven",
     "Verdict",
+    "VocabularyCounted",
     "dialogue_subject",
     "draft_subject",
     "file_subject",
@@ -152,6 +170,9 @@ AnyBody = (
     | SampleDrawn
     | MetricComputed
     | MetricRetracted
+    | LengthsCounted
+    | VocabularyCounted
+    | ClaimsAudited
 )
 TYPES: dict[str, type[AnyBody]] = {kind.TYPE: kind for kind in get_args(AnyBody)}
 """The union's discriminator is the header's `type`."""

@@ -1,23 +1,12 @@
-"""Events about the ledger itself, and the tables that it records."""
+"""Events about the ledger itself."""
 
 from typing import Annotated
 
 from pydantic import Field
 
 from sbl_ledger.domain.benchmark import Benchmark
-from sbl_ledger.domain.events.base import (
-    FORMAT,
-    Body,
-    Duplicates,
-    FileKind,
-    Filters,
-    Index,
-    Ratio,
-    Round,
-    file_subject,
-    metric_subject,
-)
-from sbl_ledger.domain.names import Digest, Identifier, Model, Name
+from sbl_ledger.domain.events.base import FORMAT, Body, Duplicates, FileKind, Index, file_subject
+from sbl_ledger.domain.names import Digest, Name
 
 
 class LedgerCreated(Body):
@@ -47,45 +36,3 @@ class FileImported(Body):
 
     def subject(self) -> str:
         return file_subject(self.sha256)
-
-
-class Question(Model):
-    """The parameters of a table, with every default and spelling resolved."""
-
-    by: list[Identifier]
-    where: Filters
-    round: Round
-
-
-class Cell(Model):
-    key: list[str]
-    run: Index | None = None
-    rater: Name | None = None
-    note: Name | None = None
-    value: Ratio | None = None
-    variance: Ratio | None = None
-    n: Index
-    missing: Index
-
-
-class MetricComputed(Body):
-    TYPE, SCOPE = "metric.computed/1", "cross"
-
-    table: Identifier
-    version: Index
-    query_sha256: Digest
-    question: Question
-    size: Index
-    runs: list[Index]
-    keys: list[Identifier]
-    cells: list[Cell]
-
-    def subject(self) -> str:
-        return metric_subject(self.table, self.size)
-
-
-class MetricRetracted(Body):
-    TYPE, SCOPE, SUBJECT = "metric.retracted/1", "cross", "retractions"
-    ROLES, NEEDS = "reason", ("reason",)
-
-    metric: Index

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from sbl_ledger.domain import events as ev
-from sbl_ledger.domain.rules import calls, catalogue, curation, evidence
+from sbl_ledger.domain.rules import calls, catalogue, curation, evidence, results
 from sbl_ledger.domain.rules.context import Context, RuleBroken
 from sbl_ledger.domain.state import State
 
@@ -70,9 +70,15 @@ class Rules:
             case ev.SampleDrawn():
                 curation.check_sample(context.state, body)
             case ev.MetricComputed():
-                catalogue.check_metric(context.state, index, body)
+                results.check_metric(context.state, index, body)
             case ev.MetricRetracted():
-                catalogue.check_retraction(context, index, body)
+                results.check_retraction(context, index, body)
+            case ev.LengthsCounted():
+                results.check_lengths(context, body)
+            case ev.VocabularyCounted():
+                results.check_vocabulary(context, body)
+            case ev.ClaimsAudited():
+                results.check_size(index, body)
         context.state.apply(index, body)
 
     def finish(self) -> None:

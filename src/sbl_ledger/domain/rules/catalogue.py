@@ -1,10 +1,10 @@
-"""Rules for items, rubrics, runs, plans and metrics."""
+"""Rules for items, rubrics, runs and plans."""
 
 from collections.abc import Mapping
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.rules import curation
-from sbl_ledger.domain.rules.context import Context, RuleBroken
+from sbl_ledger.domain.rules.context import RuleBroken
 from sbl_ledger.domain.sampling import select_items
 from sbl_ledger.domain.state import State
 from sbl_ledger.domain.verdicts import PARSER
@@ -70,19 +70,3 @@ def check_judge(state: State, judge: ev.JudgeAssigned) -> None:
         raise RuleBroken(f"the run has the judge {judge.rater} already.")
     if judge.parser != PARSER:
         raise RuleBroken(f"this release has no verdict parser {judge.parser}.", "Try a newer release.")
-
-
-def check_metric(state: State, index: int, metric: ev.MetricComputed) -> None:
-    if not 0 < metric.size <= index:
-        raise RuleBroken(f"the metric claims to have seen {metric.size} events.")
-    for run in metric.runs:
-        if run not in state.runs:
-            raise RuleBroken(f"event {run} is not a run.")
-
-
-def check_retraction(context: Context, index: int, retraction: ev.MetricRetracted) -> None:
-    metric = retraction.metric
-    if metric >= index or not isinstance(context.earlier(metric), ev.MetricComputed):
-        raise RuleBroken(f"event {metric} is not a metric.")
-    if metric in context.state.retractions:
-        raise RuleBroken(f"metric {metric} is retracted already.")

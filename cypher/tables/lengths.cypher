@@ -1,0 +1,8 @@
+// `total` is the number of user's turns, of replies, or of the tokens of either, in the `n` items that were measured.
+<<items>>
+MATCH (item)<-[measured:MEASURES]-(:Lengths)
+UNWIND ['turns', 'replies', 'user', 'assistant'] AS criterion
+WITH 0 AS run, item, criterion, 0 AS part, 1 AS divisor,
+     CASE WHEN criterion = 'turns' THEN item.turns WHEN criterion = 'replies' THEN measured.replies
+          WHEN criterion = 'user' THEN measured.user ELSE measured.assistant END AS score
+<<cells>>

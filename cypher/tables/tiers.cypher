@@ -1,0 +1,9 @@
+// A cell is the share of dialogues whose score on one criterion falls in the tier at position `part` of $tiers.
+<<labels>>
+<<dialogues>>
+UNWIND $tiers AS tier
+WITH run, item, criterion, score, divisor, tier WHERE tier.criterion = criterion
+WITH run, item, criterion, tier.position AS part,
+     CASE WHEN score >= tier.lowest * divisor AND score < tier.below * divisor THEN 1 ELSE 0 END AS inside
+WITH run, item, criterion, part, inside AS score, 1 AS divisor
+<<cells>>

@@ -1,0 +1,9 @@
+ALTER TABLE Item ADD fingerprint INT64;
+
+CREATE NODE TABLE Lengths(event INT64 PRIMARY KEY);
+CREATE NODE TABLE Vocabulary(event INT64 PRIMARY KEY, items INT64);
+CREATE NODE TABLE Frequency(id STRING PRIMARY KEY, event INT64, length INT64, uses INT64, grams INT64);
+
+CREATE REL TABLE MEASURES(FROM Lengths TO Item, user INT64, assistant INT64, replies INT64);
+CREATE REL TABLE COUNTS(FROM Vocabulary TO Item);
+CREATE REL TABLE FINDS(FROM Vocabulary TO Frequency);

@@ -1,0 +1,3 @@
+CREATE CONSTRAINT sbl_lengths IF NOT EXISTS FOR (n:Lengths) REQUIRE n.event IS UNIQUE;
+CREATE CONSTRAINT sbl_vocabulary IF NOT EXISTS FOR (n:Vocabulary) REQUIRE n.event IS UNIQUE;
+CREATE CONSTRAINT sbl_frequency IF NOT EXISTS FOR (n:Frequency) REQUIRE n.id IS UNIQUE;

@@ -1,0 +1,116 @@
+"""Commands that question figures: those that somebody published, and those that the ledger gave before."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+import click
+
+from sbl_ledger.cli.common import CHECK_FAILED, Command, format_option, where_option, workspace
+from sbl_ledger.cli.output import print_rows, say
+from sbl_ledger.cli.results import as_of_option, by_option, question_options, wish
+
+if TYPE_CHECKING:
+    from sbl_ledger.audit.claims import Audit
+    from sbl_ledger.audit.diff import Move
+    from sbl_ledger.ledger.log import Log
+
+_SHOWN_EVENTS = 3
+_SHOWN_REASONS = 5
+
+
+@click.command(cls=Command)
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--table", metavar="NAME", help="The table of every claim, if the file has no column for it.")
+@as_of_option
+@format_option()
+@click.pass_context
+def claims(context: click.Context, file: Path, table: str | None, as_of: int | None, form: str) -> None:
+    """Audit published figures against the ledger, and record the audit.
+
+    FILE is a CSV or XLSX sheet with the columns `table` and `value`, and one for each key, such as `model`. A
+    blank key pools. It exits 1 if a figure differs from the evidence, or the file contradicts itself.
+    """
+    with workspace() as space:
+        audit = space.claims(file, table, as_of)
+    if form == "text":
+        _print_audit(audit)
+    else:
+        print_rows(audit.columns, audit.rows(), form)
+    if audit.fails:
+        context.exit(CHECK_FAILED)
+
+
+def _print_audit(audit: "Audit") -> None:
+    from sbl_ledger.domain.events import Standing
+
+    for status in ("differs", "contradicted"):
+        if found := [finding for finding in audit.findings if finding.status == status]:
+            say(f"{status.capitalize()} ({len(found):,})", fg="red", bold=True)
+            for finding in found:
+                claim, cell = finding.claim, finding.table and finding.table.cell_id(finding.position)
+                say(f"  line {claim.line}: {claim.table}, {', '.join(claim.keys.values())}")
+                say(f"      printed as {claim.text}; {finding.reason}" + (f" (trace {cell})" if cell else ""))
+            say()
+    if reasons := Counter(finding.reason for finding in audit.findings if finding.status == "no-evidence"):
+        say(f"No evidence ({reasons.total():,})", fg="yellow", bold=True)
+        for reason, number in reasons.most_common(_SHOWN_REASONS):
+            say(f"  {number:,}: {reason}")
+        if len(reasons) > _SHOWN_REASONS:
+            say(f"  and {len(reasons) - _SHOWN_REASONS:,} other reasons")
+        say()
+    tally = Counter(finding.status for finding in audit.findings)
+    colour = "red" if audit.fails else "yellow" if reasons else "green"
+    say("   ".join(f"{status} {tally[status]:,}" for status in get_args(Standing)), fg=colour, bold=True)
+    recorded = f"Event {audit.event} records this audit." if audit.event else "The ledger is read-only: not recorded."
+    say(f"{recorded} --format csv lists every claim with its cell.", dim=True)
+
+
+@click.command(cls=Command)
+@click.argument("old", metavar="SIZE", type=int)
+@click.argument("new", metavar="[SIZE]", type=int, required=False)
+@click.option("--table", "tables", metavar="NAME", multiple=True, help="Repeatable.  [default: scores, asr, rates]")
+@by_option
+@where_option("Count only this value of a key.")
+@question_options
+@format_option()
+def diff(old: int, new: int | None, tables: Sequence[str], form: str, **question: Any) -> None:
+    """Show which cells moved between two sizes of the ledger, and which events moved them.
+
+    The second size is by default the present one. A table's footer and a checkpoint's second line give a size.
+    """
+    from sbl_ledger.audit.diff import columns
+
+    with workspace() as space:
+        moves = space.diff(old, new, tables, wish(**question))
+        if form != "text":
+            print_rows(columns(moves), (move.row() for move in moves), form)
+            return
+        for move in moves:
+            _print_move(space.log, move)
+        moved = f"{len(moves):,} cells moved" if moves[1:] else "1 cell moved" if moves else "No cell moved"
+        say(f"{moved} between sizes {old:,} and {new or space.log.size:,}.", bold=True)
+
+
+def _print_move(log: "Log", move: "Move") -> None:
+    from sbl_ledger.audit.inspection import log_row
+    from sbl_ledger.results.layout import figure
+
+    latest = move.latest
+    say(f"{latest.table.metric.table}: {', '.join(filter(None, latest.keys.values()))}", bold=True)
+    both = [
+        f"{figure(each.table, each.keys, each.cell.value)} (n {each.cell.n:,}, {each.cell.missing:,} missing"
+        + "".join(f", rank {ranks[0]}-{ranks[1]}" for ranks in [each.cell.ranks] if ranks)
+        + (f", cell {cell})" if cell else ")")
+        if each
+        else "no cell"
+        for each, cell in zip((move.before, move.after), move.ids, strict=True)
+    ]
+    say(f"  {' -> '.join(both)}")
+    for index in sorted(move.events)[:_SHOWN_EVENTS]:
+        row = log_row(latest.state, log.event(index))
+        say(f"  event {index}, by {row['actor']}: {row['summary']}", dim=True)
+    if len(move.events) > _SHOWN_EVENTS:
+        say(f"  and {len(move.events) - _SHOWN_EVENTS:,} more events; --format json lists them", dim=True)
+    say()

@@ -1,0 +1,128 @@
+"""Events that follow from the others: tables, counts of the items' text, and audits of published figures."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from sbl_ledger.domain.benchmark import Combine, Hundredths
+from sbl_ledger.domain.events.base import Body, Filters, Index, Ratio, Round, metric_subject
+from sbl_ledger.domain.names import Digest, Identifier, Model, Name
+
+Uneven = Literal["planned", "missing"]
+Standing = Literal["matches", "differs", "contradicted", "no-evidence"]
+
+
+class Question(Model):
+    """The parameters of a table, with every spelling resolved. `combine` and `threshold` overrule the benchmark's."""
+
+    by: list[Identifier]
+    where: Filters
+    round: Round
+    combine: Combine | None = None
+    threshold: Hundredths | None = None
+    between: Identifier | None = None
+    sides: list[Name] | None = None
+    """The values of `between` that are compared, in order. Without them, all are."""
+
+
+class Side(Model):
+    """One run's labels, from one rater."""
+
+    run: Index
+    rater: Name | None = None
+
+
+class Cell(Model):
+    key: list[str]
+    run: Index | None = None
+    rater: Name | None = None
+    others: list[Side] | None = None
+    note: Name | None = None
+    value: Ratio | None = None
+    variance: Ratio | None = None
+    trials: Index | None = None
+    ranks: Annotated[list[Index], Field(min_length=2, max_length=2)] | None = None
+    n: Index
+    missing: Index
+
+
+class MetricComputed(Body):
+    TYPE, SCOPE = "metric.computed/1", "cross"
+
+    table: Identifier
+    version: Index
+    query_sha256: Digest
+    question: Question
+    size: Index
+    runs: list[Index]
+    keys: list[Identifier]
+    cells: list[Cell]
+    uneven: Uneven | None = None
+    """Why cells that stand side by side are over different items, if they are."""
+
+    def subject(self) -> str:
+        return metric_subject(self.table, self.size)
+
+
+class MetricRetracted(Body):
+    TYPE, SCOPE, SUBJECT = "metric.retracted/1", "cross", "retractions"
+    ROLES, NEEDS = "reason", ("reason",)
+
+    metric: Index
+
+
+class Counting(Body):
+    SCOPE, SUBJECT = "counts", "counts"
+
+    tokeniser: Index
+
+
+class Length(Model):
+    """The tokens in an item's turns and in its replies, and how many replies it has."""
+
+    item: Index
+    user: Index
+    assistant: Index
+    replies: Index
+
+
+class LengthsCounted(Counting):
+    TYPE = "lengths.counted/1"
+
+    lengths: Annotated[list[Length], Field(min_length=1)]
+
+
+class Frequency(Model):
+    """So many distinct `grams` of `length` tokens each have so many `uses`."""
+
+    length: Index
+    uses: Index
+    grams: Index
+
+
+class VocabularyCounted(Counting):
+    TYPE = "vocabulary.counted/1"
+
+    items: Annotated[list[Index], Field(min_length=1)]
+    frequencies: list[Frequency]
+
+
+class Claim(Model):
+    """A row of a file of published figures, and how it stands. `parts` are the lines that contradict it."""
+
+    line: Index
+    fields: list[Annotated[str, Field(max_length=200)]]
+    status: Standing
+    metric: Index | None = None
+    cell: Index | None = None
+    parts: list[Index] | None = None
+
+
+class ClaimsAudited(Body):
+    TYPE, SCOPE, SUBJECT = "claims.audited/1", "cross", "claims"
+
+    name: Name
+    sha256: Digest
+    size: Index
+    columns: list[Name]
+    claims: Annotated[list[Claim], Field(min_length=1)]
