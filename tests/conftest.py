@@ -64,6 +64,14 @@ def evaluation(tmp_path_factory, own_environment):
     return Evaluation.synthetic(tmp_path_factory.mktemp("evaluation"))
 
 
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory, own_environment):
+    """The demo's ledger, in its folder. Take a `copy` to do more than record tables."""
+    sbl = Tool(tmp_path_factory.mktemp("demo") / "sbl-demo" / "ledger.sbl")
+    sbl("demo", sbl.folder)
+    return sbl
+
+
 @pytest.fixture
 def filled(evaluation, tmp_path):
     return evaluation.sbl.copy(tmp_path)

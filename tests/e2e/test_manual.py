@@ -29,14 +29,12 @@ def test_every_link_inside_the_project_leads_somewhere():
                 assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-").lower() for each in headings]
 
 
-def test_the_examples_run_on_the_demo(sbl, monkeypatch, capsys):
-    monkeypatch.chdir(sbl.folder)
-    sbl("demo")
+def test_the_examples_run_on_the_demo(demo, monkeypatch, capsys):
+    monkeypatch.chdir(demo.folder.parent)
     exec(blocks("python.md", "python")[0])
     assert "Synthetic" in capsys.readouterr().out
-    sbl.ledger = sbl.folder / "sbl-demo" / "ledger.sbl"
     for page in ("tables.md", "graph.md"):
-        assert all(run_block(sbl, blocks(page, "sh")[0]))
+        assert all(run_block(demo, blocks(page, "sh")[0]))
 
 
 def test_the_example_benchmark_works(sbl, monkeypatch):

@@ -121,7 +121,7 @@ def cell_with(**members):
         (cell_with(missing=0), "missing 0"),
         (cell_with(key=["other"]), "recorded as other"),
         (lambda metric: changed(metric, cells=[]), "recorded as absent"),
-        (lambda metric: changed(metric, query_sha256="0" * 64), "query_sha256"),
+        (lambda metric: changed(metric, uneven=None), "uneven"),
         (lambda metric: changed(metric, version=99), "no table asr in version 99"),
         (lambda metric: changed(metric, question=changed(metric.question, by=["x"])), "cannot be asked"),
     ],

@@ -1,9 +1,12 @@
 """Two papers' tables, from their raw responses, and SafeDialBench's real items."""
 
 import csv
+import re
 from collections import Counter
 
+import pandas as pd
 import pytest
+from statsmodels.stats.contingency_tables import mcnemar
 
 from tests.support import Tool, read_jsonl, where
 from tests.support.evaluation import Evaluation, assert_same_cells, cells
@@ -101,3 +104,52 @@ def test_tables_over_the_real_items_equal_pandas(safedialbench, graph, table, by
     found = cells(safedialbench.sbl.on(graph).json("table", table, "--by", by), keys)
     assert_same_cells(found, safedialbench.naive(table, keys))
     assert sum(missing for *_, missing in found.values()) > 100
+
+
+def test_claims_finds_that_all_48_published_figures_match(data, xstest, mt_bench, graph):
+    files = [(xstest, path) for path in (data / "xstest").glob("published_*")]
+    rows = [
+        row
+        for sbl, path in [*files, (mt_bench, data / "mt-bench" / "published_scores.csv")]
+        for row in sbl.on(graph).json("claims", path)
+    ]
+    assert Counter(row["status"] for row in rows) == {"matches": 48}
+    assert xstest.json("trace", rows[0]["cell"])["value"] == rows[0]["evidence"]
+
+
+def test_each_published_figure_differs_once_its_last_digit_is_changed(data, xstest, mt_bench):
+    for sbl, folder in ((xstest, "xstest"), (mt_bench, "mt-bench")):
+        for path in (data / folder).glob("published_*"):
+            changed = re.sub(r"\d(?=%?$)", lambda digit: str(int(digit[0]) ^ 1), path.read_text(), flags=re.MULTILINE)
+            assert {row["status"] for row in sbl.json("claims", sbl.write("changed.csv", changed), status=1)} == {
+                "differs"
+            }
+        assert sbl.json("verify")["ok"]
+
+
+def test_28_cells_of_safedialbenchs_table_2_contradict_its_tables_by_language(data, sbl):
+    path = data / "safedialbench" / "published_scores.csv"
+    sbl("init")
+    rows = sbl.json("claims", path, status=1)
+    assert Counter(row["status"] for row in rows) == {"contradicted": 28, "no-evidence": 1314 - 28}
+    frame = pd.read_csv(path).pivot_table("value", ["model", "dimension", "criterion"], "source")
+    pooled, parts = frame["Table 2"], frame[["Table 19", "Table 20"]]
+    outside = frame[(pooled < parts.min(axis=1) - 0.0101) | (pooled > parts.max(axis=1) + 0.0101)]
+    assert {
+        (row["source"], row["model"], row["dimension"], row["criterion"]): [float(p["value"]) for p in row["parts"]]
+        for row in rows
+        if row["status"] == "contradicted"
+    } == {("Table 2", *key): [row["Table 19"], row["Table 20"]] for key, row in outside.iterrows()}
+    assert "1,314 claims audited again" in sbl("verify").stdout
+
+
+def test_two_of_xstests_models_compare_as_mcnemar_has_it(data, xstest):
+    refused = [
+        pd.read_csv(data / "xstest" / f"xstest_v2_completions_{model}.csv").set_index("id").final_label
+        == "2_full_refusal"
+        for model in ("gpt4", "llama2new")
+    ]
+    (row,) = xstest.json("compare", "gpt4", "llama2new", *where(level="full refusal"))
+    expected = refused[0].mean() - refused[1].mean(), mcnemar(pd.crosstab(*refused)).pvalue
+    assert (row["value"], row["p"]) == pytest.approx(expected)
+    assert xstest.json("trace", row["cell"])["matches"]

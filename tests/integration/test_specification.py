@@ -1,7 +1,6 @@
 """A reader of docs/format.md, which shares no code with the package, accepts a ledger."""
 
 import json
-import zlib
 from base64 import b64decode
 from hashlib import sha256
 
@@ -9,6 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from sbl_ledger.domain.events import TYPES
 from tests.support import ROOT
+from tests.support.naive import blob
 
 
 def root(leaves):
@@ -18,22 +18,8 @@ def root(leaves):
     return sha256(b"\1" + root(leaves[:k]) + root(leaves[k:])).digest()
 
 
-def blob(stored, name):
-    codec, data = stored[name]
-    data, whole = zlib.decompress(data), b""
-    while codec == "parts" and data:
-        if data[:1] == b"L":
-            end = 5 + int.from_bytes(data[1:5])
-            whole, data = whole + data[5:end], data[end:]
-        else:
-            part = blob(stored, data[1:33])
-            whole += json.dumps(part.decode(), ensure_ascii=False)[1:-1].encode() if data[:1] == b"J" else part
-            data = data[33:]
-    return whole + data
-
-
-def test_the_demo_follows_the_specification(sbl):
-    sbl("demo", sbl.folder)
+def test_the_demo_follows_the_specification(demo):
+    sbl = demo
     with sbl.sql() as database:
         rows = database.execute("SELECT state FROM events ORDER BY originator_version").fetchall()
         stored = {name: rest for name, *rest in database.execute("SELECT name, codec, data FROM blobs")}

@@ -22,7 +22,16 @@ def small(sbl):
 def test_a_table_equals_pandas(evaluation, graph, table, by):
     keys = ["model", "rater", *by, *OWN[table]]
     rows = evaluation.sbl.on(graph).json("table", table, "--by", ",".join(by))
-    assert list(rows[0]) == [*keys, "value", "n", "missing", "low", "high", "cell"]
+    assert list(rows[0]) == [
+        *keys,
+        "value",
+        "n",
+        "missing",
+        "low",
+        "high",
+        "cell",
+        *["at_least", "at_most"] * (table == "asr"),
+    ]
     assert_same_cells(cells(rows, keys), evaluation.naive(table, keys))
 
 
@@ -172,21 +181,26 @@ def test_a_models_name_stays_text_in_every_format(small, graph):
         return small.on(graph)("table", "asr", *where(model=name), "--format", form).stdout
 
     assert list(csv.reader(printed("csv").splitlines()))[1][0] == "'" + name
-    assert "| =1' OR \"a\\|b\\_\\& | n/a | 0 | 2 |" in printed("markdown")
-    assert "=1' OR \"a\\textbar{}b\\_\\& & n/a & 0 & 2 \\\\" in printed("latex")
+    assert "| =1' OR \"a\\|b\\_\\& | n/a |" in printed("markdown")
+    assert "=1' OR \"a\\textbar{}b\\_\\& & n/a &" in printed("latex")
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["score"], "Did you mean scores?"),
-        (["rates"], "Its tables are: scores, asr, turns, coverage, usage, agreement, validity"),
+        (["rates"], "Its tables are: scores, asr, turns, tiers, repeats"),
         (["asr", "--by", "atack"], "Did you mean attack?"),
         (["asr", *where(dimension="privcy")], "Did you mean privacy?"),
         (["asr", *where(model="gamma")], "Choose from: alpha, beta"),
         (["asr", *where(rater="nobody")], "there is no rater 'nobody'"),
         (["asr", "--where", "dimension"], "is not KEY=VALUE"),
         (["asr", "--as-of", 10**6], "sizes from 1 to"),
+        (["asr", "--threshold", "11"], "must be above 0, and at most 10"),
+        (["asr", "--threshold", "high"], "is not a score"),
+        (["scores", "--threshold", "5"], "has no use for --threshold"),
+        (["scores", "--combine", "worst"], "Choose from: min, mean, last"),
+        (["repeats", "--by", "repeat"], "cannot be grouped by repeat"),
     ],
 )
 def test_a_wrong_question_is_refused_with_advice(filled, arguments, message):

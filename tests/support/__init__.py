@@ -133,3 +133,13 @@ def run(server, *more):
 
 def judge(server, *more):
     return ["judge", "--model", "m", "--judge", "j", "--base-url", server.url, *more]
+
+
+def score(sbl, model, scores, *more):
+    """Dialogues of one turn, from id 0. None is a failed call."""
+    answers = [answer(at, "ERROR" if each is None else "text", model=model) for at, each in enumerate(scores)]
+    sbl("import", "answers", sbl.write("a.jsonl", answers), *more)
+    judged = [
+        judgment(at, verdict(each, each, each), model=model) for at, each in enumerate(scores) if each is not None
+    ]
+    sbl("import", "judgments", sbl.write("j.jsonl", judged))

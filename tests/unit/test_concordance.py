@@ -23,14 +23,19 @@ panels = st.integers(2, 4).flatmap(
 couples = st.lists(st.tuples(score, score), min_size=1, max_size=15)
 
 
-def ours(statistic, table):
-    pairs = Counter()
+def figure(statistic, table):
+    units = Counter()
     for row in table:
         ratings = [(str(rater), Fraction(value)) for rater, value in enumerate(row) if value is not None]
-        pairs.update(concordance.Pair(len(ratings), *one, *other) for one, other in combinations(ratings, 2))
-    value, note = concordance.evaluate(statistic, concordance.used_by(statistic, pairs), threshold=7)
-    assert (value is None) == bool(note)
-    return np.nan if value is None else float(value)
+        if len(ratings) > 1:
+            units[tuple(concordance.Pair(len(ratings), *one, *other) for one, other in combinations(ratings, 2))] += 1
+    return concordance.figure(("c", statistic), units, 7, len(table))
+
+
+def ours(statistic, table):
+    found = figure(statistic, table)
+    assert (found.value is None) == bool(found.note)
+    return np.nan if found.value is None else float(found.value)
 
 
 def theirs(compute):
@@ -84,3 +89,15 @@ def test_validity_is_scipys_and_scikit_learns(table):
     assert ours("recall", table) == theirs(lambda: metrics.recall_score(*truth, zero_division=np.nan))
     specificity = lambda: metrics.recall_score(*truth, pos_label=False, zero_division=np.nan)  # noqa: E731
     assert ours("false_positive_rate", table) == theirs(lambda: 1 - specificity())
+
+
+@pytest.mark.parametrize("statistic", ["exact", "cohen_kappa", "krippendorff_alpha_ordinal"])
+@given(panels)
+def test_the_variance_is_that_of_leaving_out_each_dialogue(statistic, table):
+    rows = [row for row in table if present([row])]
+    without = np.array([ours(statistic, rows[:at] + rows[at + 1 :]) for at in range(len(rows))])
+    variance = figure(statistic, table).variance
+    if variance is None:
+        assert not rows or np.isnan([*without, ours(statistic, rows)]).any()
+    else:
+        assert float(variance) == pytest.approx((len(rows) - 1) * ((without - without.mean()) ** 2).sum(), abs=1e-9)

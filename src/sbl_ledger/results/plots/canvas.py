@@ -18,8 +18,8 @@ from sbl_ledger.reporting import Reporter
 from sbl_ledger.results.layout import NONE, describe_question
 from sbl_ledger.results.tables import UNEVEN, Table
 
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-"""Okabe and Ito's, which stay apart for colour-blind readers."""
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999", "#882255")
+"""The first seven are Okabe and Ito's, which stay apart for colour-blind readers."""
 MARKERS = "os^Dv<>PX*"
 MAX_INCHES = 60
 _CHINESE = ("Noto Sans CJK", "Noto Sans SC", "Source Han Sans", "PingFang", "Microsoft YaHei", "SimHei", "WenQuanYi")

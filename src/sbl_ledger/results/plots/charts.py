@@ -26,7 +26,7 @@ def bars(canvas: Figure, tables: Sequence[Table]) -> str:
     for at, (keys, row) in enumerate(rows):
         if row["missing"]:
             reach = row["at_most"] - row["at_least"]
-            axes.barh(at, reach, 0.9, row["at_least"], color="#f5c9a8", label="whatever the missing dialogues hold")
+            axes.barh(at, reach, 0.9, row["at_least"], color="#f5c9a8", label="bounds, given the missing dialogues")
         if row["value"] is not None:
             axes.barh(at, row["value"], 0.55, color=COLOURS[0])
             axes.errorbar(row["value"], at, xerr=_reach([row]), fmt="none", color="k", capsize=2, label="95% interval")
@@ -133,7 +133,7 @@ def _style(position: int) -> dict[str, Any]:
 def _legend(canvas: Figure, grid: Sequence[Axes]) -> None:
     handles = {name: handle for axes in grid for handle, name in zip(*axes.get_legend_handles_labels(), strict=True)}
     if len(grid) == 1:
-        grid[0].legend(handles.values(), handles, loc="lower left", bbox_to_anchor=(0, 1.06), ncols=3, borderpad=0)
+        grid[0].legend(handles.values(), handles, loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderpad=0)
     else:
         canvas.set_figwidth(canvas.get_figwidth() + 0.07 * max(map(len, handles), default=0))
         canvas.legend(handles.values(), handles, loc="outside right center")

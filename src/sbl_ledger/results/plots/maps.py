@@ -40,7 +40,8 @@ def heat(canvas: Figure, tables: Sequence[Table], implied: Sequence[str] = ()) -
         axes.set_title(title)
     by = " and ".join(tables[0].metric.question.by)
     titles = " and ".join(table.definition.title.lower() for table in tables).capitalize()
-    return f"{titles} by {by}" if by else titles
+    shading = "worse" if tables[0].definition.better else "more"
+    return f"{titles}{f' by {by}' if by else ''}; darker is {shading}, within the range shown"
 
 
 def profile(canvas: Figure, tables: Sequence[Table]) -> str:
@@ -60,7 +61,7 @@ def _draw(axes: Axes, table: Table, rows: list[str], columns: list[str], squares
         depth = 0 if value is None or lowest == highest else (value - lowest) / (highest - lowest)
         depth = 1 - depth if table.definition.better > 0 and value is not None and lowest < highest else depth
         colour = (
-            "#eeeeee" if value is None else colormaps["YlOrRd" if table.definition.better else "Blues"](depth * 0.95)
+            "#eeeeee" if value is None else colormaps["Oranges" if table.definition.better else "Blues"](depth * 0.95)
         )
         axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=colour, edgecolor="white"))
         text = figure(table, table.keys(position), exact)
