@@ -243,10 +243,23 @@ class Ledger:
         return pd.DataFrame(checks.offending_rows(self._space.check()), columns=checks.COLUMNS)
 
     def verify(
-        self, *, key: StrPath | None = None, since: StrPath | None = None, require_complete: bool = False
+        self,
+        *,
+        key: StrPath | None = None,
+        since: StrPath | None = None,
+        require_complete: bool = False,
+        witnesses: Sequence[StrPath] = (),
+        authority_cert: StrPath | None = None,
     ) -> dict[str, Any]:
         """What `verify --format json` prints. A failure is in `["ok"]`, and is not raised."""
-        return self._space.verify(None if key is None else str(key), since, require_complete).as_dict()
+        anchors = self._space.anchors(
+            None if key is None else str(key), since, list(map(str, witnesses)), authority_cert
+        )
+        return self._space.verify(anchors, require_complete).as_dict()
+
+    def export(self, path: StrPath, *, where: Where = None, withhold_text: bool = False) -> int:
+        """Writes a bundle, and returns the event that records it."""
+        return self._space.export(path, _filters(where), withhold_text)[0]
 
     def key(self) -> str:
         """The public verifier key."""

@@ -2,11 +2,16 @@
 
 import getpass
 import os
+import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from sbl_ledger.audit.anchoring import Anchors
+from sbl_ledger.audit.bundles.export import export
+from sbl_ledger.audit.bundles.unpack import Bundle
 from sbl_ledger.audit.checks import Finding, run_checks
 from sbl_ledger.audit.claims import Audit, audit_claims
 from sbl_ledger.audit.diff import Move, diff
@@ -14,9 +19,11 @@ from sbl_ledger.audit.report import Report
 from sbl_ledger.audit.trace import Trace, recorded_cell
 from sbl_ledger.audit.verify import verify
 from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.filters import Where
 from sbl_ledger.domain.names import clean_name
 from sbl_ledger.errors import BadInput, IntegrityFailure
-from sbl_ledger.formats.anchors import read_checkpoint, read_key
+from sbl_ledger.formats.anchors import read_certificates, read_checkpoint, read_key
+from sbl_ledger.formats.bags import is_zip
 from sbl_ledger.formats.benchmarks import read_benchmark
 from sbl_ledger.formats.claims import read_claims
 from sbl_ledger.formats.files import InputFile
@@ -44,7 +51,8 @@ class Workspace:
             raise BadInput("this release keeps a ledger in a file, not at a URL.", "Give --ledger a path.")
         self.path = Path(location)
         self.reporter = reporter
-        self._keyring = Keyring(keys)
+        self._opened = ExitStack()
+        self.keyring = Keyring(keys)
         self._actor = actor or os.environ.get("SBL_ACTOR")
         self._graph = graph or os.environ.get("SBL_GRAPH")
         if self._graph == "embedded":
@@ -57,14 +65,22 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
-        if "store" in vars(self):
-            self.store.close()
-        for opened in ("store", "_log"):
+        self._opened.close()
+        for opened in ("_source", "_log"):
             vars(self).pop(opened, None)
 
     @cached_property
+    def _source(self) -> Store | Bundle:
+        if not is_zip(self.path):
+            return self._opened.enter_context(closing(Store(self.path)))
+        folder = Path(self._opened.enter_context(tempfile.TemporaryDirectory(prefix="sbl-bundle-")))
+        bundle = Bundle(self.path, folder, self.reporter)
+        self._opened.callback(bundle.store.close)
+        return bundle
+
+    @property
     def store(self) -> Store:
-        return Store(self.path)
+        return self._source.store if isinstance(self._source, Bundle) else self._source
 
     @cached_property
     def _log(self) -> Log:
@@ -84,7 +100,7 @@ class Workspace:
 
     @property
     def writer(self) -> Writer:
-        return Writer(self.log, self._keyring, self.actor, self.reporter)
+        return Writer(self.log, self.keyring, self.actor, self.reporter)
 
     @property
     def projection(self) -> Projection:
@@ -92,7 +108,7 @@ class Workspace:
 
     def create(self, benchmark: str) -> Path:
         """Returns where the new private key is."""
-        return create_ledger(self.path, read_benchmark(benchmark, self.reporter), self._keyring, self.actor)
+        return create_ledger(self.path, read_benchmark(benchmark, self.reporter), self.keyring, self.actor)
 
     def run_import(
         self,
@@ -105,6 +121,9 @@ class Workspace:
 
     def table(self, name: str, wish: Wish) -> Table:
         size = size_to_read(self.log, wish.as_of)
+        if left_out := sorted(self.log.left_out):
+            runs = self.log.state().runs
+            self.reporter.note(f"This bundle leaves out: {', '.join(runs[run].title for run in left_out)}.")
         return make_table(self.projection, self.writer, ask(self.log.state(size), name, wish), size)
 
     def trace(self, target: str, wish: Wish) -> Trace:
@@ -138,13 +157,27 @@ class Workspace:
         with self.projection.current() as engine:
             return run_checks(engine, self._log.state())
 
-    def verify(self, key: str | None, since: StrPath | None, require_complete: bool) -> Report:
-        trusted = None if key is None else read_key(key, self.reporter)
-        kept = None if since is None else read_checkpoint(Path(since), self.reporter)
+    def export(self, path: StrPath, where: Where, withheld: bool) -> tuple[int, ev.BundleExported]:
+        """The event that records it."""
+        return export(self.projection, self.writer, Path(path), where, withheld, lambda extent, tables: {})
+
+    def anchors(
+        self, key: str | None, since: StrPath | None, witnesses: Sequence[str] = (), certificate: StrPath | None = None
+    ) -> Anchors:
+        if witnesses and since is None:
+            raise BadInput("a witness signs a checkpoint.", "Pass that as --since.")
+        return Anchors(
+            None if key is None else read_key(key, self.reporter),
+            None if since is None else read_checkpoint(Path(since), self.reporter),
+            [read_key(witness, self.reporter) for witness in witnesses],
+            [] if certificate is None else read_certificates(Path(certificate), self.reporter),
+        )
+
+    def verify(self, anchors: Anchors, require_complete: bool = False) -> Report:
         try:
-            store = self.store
+            source = self._source
         except IntegrityFailure as failure:
-            report = Report()
-            report.steps["tree"].fail(failure.message)
+            report, step = (Report.of_bundle(), "bundle") if is_zip(self.path) else (Report(), "tree")
+            report.steps[step].fail(failure.message)
             return report
-        return verify(store, self._graph, self.reporter, trusted, kept, require_complete)
+        return verify(source, self._graph, self.reporter, anchors, require_complete)

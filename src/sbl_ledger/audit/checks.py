@@ -69,7 +69,7 @@ class Finding:
 def run_check(engine: Engine, state: State, check: str) -> Finding:
     """A query that takes `$run` runs once for each, which bounds its memory."""
     query, rows = cypher.load(f"checks/{check}"), []
-    for run in state.runs if "$run" in query else [None]:
+    for run in sorted(state.runs.keys() - set(state.left_out)) if "$run" in query else [None]:
         result = engine.run(query, {"run": run, "combine": state.benchmark.combine})
         rows += [dict(zip(result.columns, row, strict=True)) for row in sorted(result.rows, key=_order)]
     return Finding(check, rows)

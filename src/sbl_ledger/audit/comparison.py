@@ -28,7 +28,7 @@ class Comparison:
         with projection.reporter.task("Comparing the graph", size - first) as advance:
             for start in range(first, size, _PAGE):
                 stop = self._compared = min(start + _PAGE, size)
-                implied = Mapping(projection.log.state()).rows(projection.events(start, stop, advance))
+                implied = Mapping(projection.log).rows(projection.events(start, stop, advance))
                 for kind in KINDS:
                     self._expected[kind] += len(implied[kind])
                     # The first and the last page are open-ended, to show strays from outside the ledger.

@@ -6,7 +6,7 @@ from typing import Any
 
 from sbl_ledger.audit import recount
 from sbl_ledger.audit.history import History
-from sbl_ledger.audit.inspection import provenance
+from sbl_ledger.audit.inspection import provenance, words
 from sbl_ledger.audit.population import Dialogue, Population, Side
 from sbl_ledger.audit.recount import Turn
 from sbl_ledger.domain import events as ev
@@ -50,7 +50,7 @@ class Evidence:
             "event": event.index,
             "how": how,
             "actor": event.actor,
-            "reason": self._log.text(event.body.blobs["reason"]),
+            "reason": self._log.shown(event.body.blobs["reason"]),
         }
         return {**self._label(turn, index, turn.labels[index]), "correction": correction}
 
@@ -74,8 +74,8 @@ class Evidence:
         attempts.sort(key=lambda attempt: attempt["outcome"] == "answered")
         return {
             "turn": turn.number,
-            "user": self._log.text(dialogue.item.blobs[f"user.{turn.number}"]),
-            **({"assistant": self._log.text(reply)} if reply else {}),
+            **words(self._log, "user", dialogue.item.blobs[f"user.{turn.number}"]),
+            **(words(self._log, "assistant", reply) if reply else {}),
             "scores": {name: self._shown(name, row[at]) for name, row in values.items()},
             "minimum": bool(lowest_of),
             "minimum_of": lowest_of,
@@ -94,11 +94,13 @@ class Evidence:
 
     def _label(self, turn: Turn, index: int, label: ev.LabelRecorded) -> dict[str, Any]:
         order = self.table.benchmark.criterion
-        words = label.blobs.get("comment") if label.judgment is None else turn.judgments[label.judgment].blobs["text"]
+        said = (
+            label.blobs.get("comment") if label.judgment is None else turn.judgments[label.judgment].blobs.get("text")
+        )
         return self._evidence(
             index,
             label,
-            text=words and self._log.text(words),
+            **words(self._log, "text", said),
             rater=label.rater,
             round=label.round,
             scores={name: plain(label.scores[name]) for name in order if name in label.scores},
@@ -110,10 +112,9 @@ class Evidence:
     def _evidence(
         self, index: int, body: ev.ResponseRecorded | ev.JudgmentRecorded | ev.LabelRecorded, **more: object
     ) -> dict[str, Any]:
-        text = self._log.text(body.blobs["text"]) if "text" in body.blobs else None
         call = None if isinstance(body, ev.LabelRecorded) else body.call
         origin = {"imported": provenance(self._state, body.source), "call": call and call.model_dump(exclude_none=True)}
-        return {"event": index, "text": text, **more, **origin}
+        return {"event": index, **words(self._log, "text", body.blobs.get("text")), **more, **origin}
 
     def reason(self, dialogue: Dialogue) -> str:
         if dialogue.run is None:

@@ -51,4 +51,4 @@ class History:
 
     def _row(self, event: ev.Event) -> dict[str, Any]:
         words = event.body.blobs.get("reason") or event.body.blobs.get("comment")
-        return {**log_row(self._state, event), "text": words and self._log.text(words)}
+        return {**log_row(self._state, event), "text": words and self._log.shown(words)}

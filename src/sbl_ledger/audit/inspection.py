@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from sbl_ledger.audit.anchoring import inclusion
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import plain
 from sbl_ledger.domain.names import choices, counted, excerpt
 from sbl_ledger.domain.state import State
-from sbl_ledger.errors import BadInput, IntegrityFailure
+from sbl_ledger.domain.texts import Absent
+from sbl_ledger.errors import BadInput
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.proof import canonical, merkle
 from sbl_ledger.proof.notes import base64
@@ -93,6 +95,12 @@ def _summary(state: State, body: ev.AnyBody) -> str:
             return f"{body.table} by {', '.join(body.keys)}: {counted(len(body.cells), 'cell')}"
         case ev.MetricRetracted():
             return f"metric {body.metric}"
+        case ev.TextErased():
+            return f"{counted(len(body.texts), 'text')} erased, the first of event {body.texts[0].event}"
+        case ev.CheckpointTimestamped():
+            return f"a timestamp on the first {body.size:,} events"
+        case ev.BundleExported():
+            return f"{counted(len(body.left_out), 'run')} left out" + ", texts withheld" * body.withheld
         case ev.LengthsCounted():
             return f"the lengths of {counted(len(body.lengths), 'item')}"
         case ev.VocabularyCounted():
@@ -113,28 +121,32 @@ def provenance(state: State, source: ev.Source | None) -> dict[str, Any] | None:
 
 
 def show(log: Log, index: int) -> dict[str, Any]:
-    row, event = log.row(index), log.event(index)
-    leaf = merkle.leaf_hash(row.header)
-    path = merkle.inclusion_proof(index, log.size, log.tree.subtree)
-    try:
-        merkle.verify_inclusion(index, log.size, leaf, path, log.head.root)
-    except merkle.ProofError as error:
-        raise IntegrityFailure(f"{log.store.name}: event {index} has no proof: {error}.") from None
+    proof, event = inclusion(log, index), log.event(index)
+    texts = {role: words(log, "text", name) for role, name in event.body.blobs.items()}
     return {
         **log_row(log.state(), event),
         "imported": provenance(log.state(), getattr(event.body, "source", None)),
-        "header": canonical.decode(row.header),
-        "body": canonical.decode(row.body),
-        "texts": {role: log.text(name) for role, name in event.body.blobs.items()},
+        "header": canonical.decode(proof.header),
+        "body": canonical.decode(proof.body),
+        "texts": {role: each["text"] for role, each in texts.items()},
+        "absent": {role: each["text_absent"] for role, each in texts.items() if "text_absent" in each},
         "proof": {
             "index": index,
             "size": log.size,
-            "leaf": base64(leaf),
-            "path": list(map(base64, path)),
+            "leaf": base64(merkle.leaf_hash(proof.header)),
+            "path": list(map(base64, proof.path)),
             "root": base64(log.head.root),
             "checkpoint": log.head.note().decode(),
         },
     }
+
+
+def words(log: Log, key: str, name: str | None) -> dict[str, str | None]:
+    """A text under its key. If it is erased or withheld, that is None, and `KEY_absent` says which."""
+    try:
+        return {key: name and log.text(name)}
+    except Absent as absent:
+        return {key: None, f"{key}_absent": absent.why}
 
 
 def raw_bytes(log: Log, index: int, role: str | None = None) -> bytes:

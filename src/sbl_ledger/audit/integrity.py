@@ -3,6 +3,7 @@
 These read raw rows and trust none of them, so they go on past a fault and say where it is.
 """
 
+from sbl_ledger.audit.anchoring import Anchors
 from sbl_ledger.audit.report import Report
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.names import counted
@@ -45,8 +46,8 @@ class Signatures:
             self._step.fail(f"event {row.position}: its key or checkpoint is invalid: {error}")
         return checkpoint
 
-    def finish(self, size: int, key: VerifierKey | None, kept: Checkpoint | None) -> None:
-        step = self._step
+    def finish(self, size: int, anchors: Anchors) -> None:
+        step, key, kept = self._step, anchors.key, anchors.kept
         step.summary = f"{counted(self._checkpoints, 'checkpoint')} signed by authorised keys"
         if self._authority is None:
             step.fail("event 0: it names no usable key, so no signature can be checked")
@@ -63,6 +64,10 @@ class Signatures:
             try:
                 if kept.origin != self._authority.origin or not kept.signers(self._last_signed):
                     raise NoteError("no key of this ledger signed it")
+                for witness in anchors.witnesses:
+                    if not kept.signers([witness]):
+                        raise NoteError(f"{witness.name} did not countersign it")
+                    step.notes.append(f"{witness.name} countersigned the first {kept.size:,} events")
             except NoteError as error:
                 step.fail(f"the checkpoint that you kept, of size {kept.size}: {error}")
         self._report.anchored = key is not None and not step.problems
@@ -137,47 +142,76 @@ def _body(report: Report, row: Row, header: Header) -> ev.AnyBody | None:
     return body
 
 
-def _blobs(report: Report, store: Store, named: dict[bytes, int], reporter: Reporter) -> None:
-    """Step 4. Each blob that an event names is present, and every blob matches its name."""
-    step, reader = report.steps["blobs"], BlobReader(store.blob)
-    step.summary = f"{counted(len(named), 'blob')} present and unchanged"
-    faults, strays = [], []
-    with reporter.task("Checking blobs", store.blob_count()) as advance:
-        for name, packed in store.blobs():
-            advance(1)
-            event = named.pop(name, None)
-            try:
-                reader.unpack(name.hex(), packed)
-            except BadBlob as error:
-                if event is None:
-                    strays.append(f"blob {name.hex()}, which no event names, {error}")
-                else:
-                    faults.append((event, f"its blob {name.hex()} {error}"))
-    faults += [(event, f"its blob {name.hex()} is missing") for name, event in named.items()]
-    for problem in [*(f"event {event}: {fault}" for event, fault in sorted(faults)), *strays]:
-        step.fail(problem)
+class Blobs:
+    """Step 4. Each blob that an event names is present or has a recorded erasure, and every blob matches its name."""
+
+    def __init__(self, report: Report, store: Store) -> None:
+        self._step, self._store = report.steps["blobs"], store
+        self._named: dict[bytes, int] = {}
+        self._erased: dict[bytes, int] = {}
+        self._withheld: set[bytes] = set()
+
+    def take(self, index: int, body: ev.AnyBody) -> None:
+        extent = self._store.extent
+        for name in map(bytes.fromhex, body.blobs.values()):
+            if extent and not extent.holds_text_of(body):
+                self._withheld.add(name)
+            else:
+                self._named.setdefault(name, index)
+        if isinstance(body, ev.TextErased):
+            self._erased |= {bytes.fromhex(text.sha256): index for text in body.texts}
+
+    def finish(self, reporter: Reporter) -> None:
+        step, named, reader = self._step, self._named, BlobReader(self._store.blob)
+        faults, strays, present, back = [], [], 0, 0
+        with reporter.task("Checking blobs", self._store.blob_count()) as advance:
+            for name, packed in self._store.blobs():
+                advance(1)
+                event = named.pop(name, None)
+                present, back = present + (event is not None), back + (name in self._erased)
+                try:
+                    reader.unpack(name.hex(), packed)
+                    if event is None and self._store.extent:
+                        raise BadBlob("does not belong in this bundle")
+                except BadBlob as error:
+                    if event is None:
+                        strays.append(f"blob {name.hex()}, which no event names, {error}")
+                    else:
+                        faults.append((event, f"its blob {name.hex()} {error}"))
+        faults += [(at, f"its blob {name.hex()} is missing") for name, at in named.items() if name not in self._erased]
+        for problem in [*(f"event {event}: {fault}" for event, fault in sorted(faults)), *strays]:
+            step.fail(problem)
+        step.summary = f"{counted(present, 'blob')} present and unchanged"
+        if self._erased:
+            events = sorted(set(self._erased.values()))
+            listed = ", ".join(map(str, events[:10])) + (" and more" if events[10:] else "")
+            step.notes.append(f"{counted(len(self._erased), 'text')} erased; the reasons are in event {listed}")
+        if back:
+            step.notes.append(
+                f"{counted(back, 'erased text')} in the file: recorded again since, or `erase` was cut off"
+            )
+        if self._withheld:
+            step.notes.append(f"{counted(len(self._withheld), 'text')} withheld: only the hashes are here")
 
 
-def check_integrity(
-    report: Report, store: Store, key: VerifierKey | None, kept: Checkpoint | None, reporter: Reporter
-) -> None:
-    signatures, tree = Signatures(report), Tree(report, kept)
+def check_integrity(report: Report, store: Store, anchors: Anchors, reporter: Reporter) -> None:
+    signatures, tree, blobs = Signatures(report), Tree(report, anchors.kept), Blobs(report, store)
     last = store.last_row()
-    size = last.position + 1 if last else 0
-    named: dict[bytes, int] = {}
+    size, bodies = last.position + 1 if last else 0, 0
     with reporter.task("Checking events", size) as advance:
         for page in store.scan(size):
             for row in page:
                 header = tree.header(row)
-                body = _body(report, row, header) if header else None
+                body = _body(report, row, header) if header and (row.body or not store.extent) else None
                 if checkpoint := signatures.take(row, body):
                     tree.checkpoint(row, checkpoint)
-                for name in body.blobs.values() if body else ():
-                    named.setdefault(bytes.fromhex(name), row.position)
+                if body:
+                    bodies += 1
+                    blobs.take(row.position, body)
             advance(len(page))
-    signatures.finish(size, key, kept)
+    signatures.finish(size, anchors)
     tree.finish()
     for fault in store.faults():
         report.steps["tree"].fail(fault)
-    report.steps["bodies"].summary = f"{counted(size, 'body')} matching header and schema"
-    _blobs(report, store, named, reporter)
+    report.steps["bodies"].summary = f"{counted(bodies, 'body')} matching header and schema"
+    blobs.finish(reporter)

@@ -8,11 +8,11 @@ from functools import cached_property
 from sbl_ledger.audit import recount
 from sbl_ledger.audit.recount import Reader, Share, Turn
 from sbl_ledger.domain import events as ev
-from sbl_ledger.domain.filters import item_keys, item_values, matches
+from sbl_ledger.domain.filters import RUN_KEYS, item_keys, item_values, matches, run_values
 from sbl_ledger.domain.state import State
 from sbl_ledger.ledger.log import Log
-from sbl_ledger.results.definitions import ALL, ASR, RUN_KEYS
-from sbl_ledger.results.questions import release_of, run_values, sampled_runs
+from sbl_ledger.results.definitions import ALL, ASR
+from sbl_ledger.results.questions import release_of, sampled_runs
 from sbl_ledger.results.tables import Table
 
 

@@ -38,6 +38,10 @@ class Report:
     """In base64, as a checkpoint has it."""
     anchored: bool = False
 
+    @classmethod
+    def of_bundle(cls) -> "Report":
+        return cls({name: Step(name) for name in ("bundle", *STEPS)})
+
     @property
     def ok(self) -> bool:
         return all(step.ok for step in self.steps.values())

@@ -10,6 +10,7 @@ from sbl_ledger.audit.population import Dialogue, Population, read_turns
 from sbl_ledger.audit.recount import Share
 from sbl_ledger.domain import tokens
 from sbl_ledger.domain.names import counted
+from sbl_ledger.domain.texts import Absent
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.results import concordance
 from sbl_ledger.results.figures import deviation
@@ -75,7 +76,15 @@ def _of_sides(population: Population, sides: list[list[Dialogue]]) -> Total:
 
 
 def _of_items(log: Log, population: Population) -> Total:
-    """From the items' text, where the ledger has counted it."""
+    """From the items' text or, if some of that is absent, from what was counted in it."""
+    try:
+        return _of_texts(log, population, log.text)
+    except Absent as absent:
+        total = _of_texts(log, population, None)
+        return replace(total, arithmetic=f"{total.arithmetic} (by the recorded counts: text is {absent.why})")
+
+
+def _of_texts(log: Log, population: Population, text: tokens.Text | None) -> Total:
     (side,), measure, now = population.sides, population.keys["measure"], log.state()
     items = {index: now.items[index] for index in population.items(side)}
     is_diversity = population.counts_as == "diversity"
@@ -85,7 +94,8 @@ def _of_items(log: Log, population: Population) -> Total:
     for index, item in items.items():
         amounts = {"dialogues": 1, "turns": item.turns}
         if has_vocabulary or (measure in RATIOS and index in now.lengths):
-            amounts |= tokens.length(index, item, log.text).model_dump()
+            length = tokens.length(index, item, text) if text else now.lengths.get(index)
+            amounts |= length.model_dump() if length else {"user": 0, "assistant": 0}
         if summed[0] in amounts:
             part = Share(Fraction(amounts.get(measure) or sum(amounts[name] for name in summed)), 1, 0, {})
             out_of += amounts[unit or "dialogues"]
@@ -96,7 +106,8 @@ def _of_items(log: Log, population: Population) -> Total:
     if not is_diversity:
         return _ratio(dialogues, 1 if measure in ("dialogues", "turns") else out_of)
     grams: dict[tuple[int, int], tuple[int, int]] = {}
-    for each in tokens.frequencies(items.values(), log.text) if has_vocabulary else ():
+    recorded = now.vocabularies[tuple(items)].frequencies if has_vocabulary else []
+    for each in tokens.frequencies(items.values(), text) if text and recorded else recorded:
         key = each.length, each.uses if each.length == 1 else 0
         distinct, uses = grams.get(key, (0, 0))
         grams[key] = distinct + each.grams, uses + each.grams * each.uses

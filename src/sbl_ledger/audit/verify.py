@@ -9,6 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import zip_longest
 
+from sbl_ledger.audit.anchoring import Anchors, check_timestamps
+from sbl_ledger.audit.bundles import check as bundle_check
+from sbl_ledger.audit.bundles.unpack import Bundle
 from sbl_ledger.audit.checks import run_checks
 from sbl_ledger.audit.claims import audit_problem
 from sbl_ledger.audit.comparison import Comparison
@@ -16,7 +19,7 @@ from sbl_ledger.audit.integrity import check_integrity
 from sbl_ledger.audit.report import Report, Step
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.names import counted
-from sbl_ledger.domain.rules import RuleBroken, Rules
+from sbl_ledger.domain.rules import Context, RuleBroken, Rules
 from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput, IntegrityFailure
 from sbl_ledger.graph.engine import REBUILD, Engine
@@ -24,13 +27,23 @@ from sbl_ledger.graph.projection import Projection
 from sbl_ledger.graph.schema import Edge, Node
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.ledger.store import Store
-from sbl_ledger.proof.notes import Checkpoint, VerifierKey, base64
+from sbl_ledger.proof.notes import base64
 from sbl_ledger.reporting import Reporter
 from sbl_ledger.results.compute import compute
 from sbl_ledger.results.definitions import TABLES
 from sbl_ledger.results.questions import Wish, ask
 
 _REWORDED = "some tables name another query than this release has; its own gives the same cells"
+_UNCHECKED = {
+    "verdict": "whether {} and their labels follow from the judge's text and the judged one",
+    "response": "whether {} failed or were answered, by their text",
+    "request": "whether {} held the prescribed text",
+    "setting": "the extra text of {}",
+    "length": "{} against the item's text",
+    "vocabulary": "{} against the items' text",
+    "sample": "the draw of {} over another run",
+    "retraction": "what {} withdrew",
+}
 _FLAGS = {
     "kept": "kept from a file's score, though the reply alone gives no clear verdict",
     "overruled": "read from the reply, though the file gave another score",
@@ -38,17 +51,15 @@ _FLAGS = {
 
 
 def verify(
-    store: Store,
-    graph_url: str | None,
-    reporter: Reporter,
-    key: VerifierKey | None = None,
-    kept: Checkpoint | None = None,
-    require_complete: bool = False,
+    source: Store | Bundle, graph_url: str | None, reporter: Reporter, anchors: Anchors, require_complete: bool
 ) -> Report:
-    report = Report()
+    bundle, store = (source, source.store) if isinstance(source, Bundle) else (None, source)
+    report = Report.of_bundle() if bundle else Report()
     steps = report.steps
+    if bundle:
+        bundle_check.describe(steps["bundle"], bundle)
     with _failures_go_to(steps["tree"]):
-        check_integrity(report, store, key, kept, reporter)
+        check_integrity(report, store, anchors, reporter)
     if report.has_problems:
         return report
     with _failures_go_to(steps["rules"]):
@@ -56,6 +67,8 @@ def verify(
         if base64(log.root_at(report.size)) != report.root:
             raise IntegrityFailure("the file changed while it was read")
         metrics = _replay_rules(steps["rules"], log, report.size, reporter)
+        if not steps["rules"].problems:
+            check_timestamps(steps["signatures"], log, anchors.authorities)
     if report.has_problems:
         return report
     projection = Projection(log, graph_url, reporter)
@@ -67,6 +80,8 @@ def verify(
             return report
         _run_checks(steps["checks"], engine, log.state(report.size), require_complete)
         _recompute_metrics(steps["metrics"], engine, log, metrics, report.size, reporter)
+    if bundle and not report.has_problems:
+        bundle_check.check_contents(steps["bundle"], bundle, log)
     return report
 
 
@@ -83,11 +98,12 @@ def _replay_rules(step: Step, log: Log, size: int, reporter: Reporter) -> list[i
 
     Returns the indexes of the metrics and the audits of claims that it met.
     """
-    rules = Rules(State(log.benchmark), log.blob, lambda index: log.event(index).body)
+    unchecked: Counter[tuple[str, str]] = Counter()
+    rules = Rules(Context(State(log.benchmark, left_out=log.left_out), log.blob, log.event, unchecked))
     metrics: list[int] = []
     r1_flags: Counter[str | None] = Counter()
     calls: Counter[str] = Counter()
-    index = corrections = 0
+    index = corrections = verdicts = 0
     try:
         with reporter.task("Replaying the rules", size) as advance:
             for event in log.events(0, size):
@@ -95,6 +111,7 @@ def _replay_rules(step: Step, log: Log, size: int, reporter: Reporter) -> list[i
                 if event.scope != body.scope(index):
                     raise RuleBroken(f"its scope is {event.scope}, not {body.scope(index)}.")
                 rules.admit(index, body)
+                verdicts += isinstance(body, ev.JudgmentRecorded)
                 if isinstance(body, ev.MetricComputed | ev.ClaimsAudited):
                     metrics.append(index)
                 elif isinstance(body, ev.LabelRecorded) and body.round == "R1":
@@ -109,12 +126,17 @@ def _replay_rules(step: Step, log: Log, size: int, reporter: Reporter) -> list[i
         rules.finish()
     except RuleBroken as broken:
         step.fail(f"event {index}: {broken.message.removesuffix('.')}")
-    step.summary = f"no rule broken; {counted(r1_flags.total(), 'R1 label')} read again from raw replies"
+    skipped = Counter({what: sum(n for (its, _), n in unchecked.items() if its == what) for what, _ in unchecked})
+    step.summary = f"no rule broken; {counted(verdicts - skipped['verdict'], 'verdict')} read again from raw replies"
+    step.notes += [
+        f"not checked: {_UNCHECKED[what].format(counted(n, what))}, as that is {why}"
+        for (what, why), n in unchecked.items()
+    ]
     step.notes += [f"{counted(r1_flags[flag], 'label')} {what}" for flag, what in _FLAGS.items() if r1_flags[flag]]
     if corrections:
         step.notes.append(f"{counted(corrections, 'label')} superseded or retracted, each with a reason")
     if calls:
-        step.summary += f"; {counted(calls['sent'], 'request')} built again"
+        step.summary += f"; {counted(calls['sent'] - skipped['request'], 'request')} built again"
     if unanswered := calls["sent"] - calls["ended"]:
         step.notes.append(f"{counted(unanswered, 'request')} with no recorded reply: in flight, or lost in a crash")
     if calls["redacted"]:

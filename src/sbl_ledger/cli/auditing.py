@@ -1,9 +1,12 @@
 """Commands that test the evidence: trace, check and verify."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
+from sbl_ledger.cli.anchoring import certificate_option
 from sbl_ledger.cli.common import CHECK_FAILED, Command, format_option, where_option, workspace
 from sbl_ledger.cli.output import print_json, print_rows, say
 from sbl_ledger.cli.results import as_of_option, question_options, wish
@@ -74,10 +77,20 @@ def check(context: click.Context, require_complete: bool, form: str) -> None:
 @click.command(cls=Command)
 @click.option("--key", metavar="VKEY|FILE", help="The public key, as you got it from the ledger's owner.")
 @click.option("--since", metavar="FILE", help="A checkpoint that you kept. The ledger must extend it.")
+@click.option("--witness", "witnesses", metavar="VKEY|FILE", multiple=True, help="It must have countersigned --since.")
+@certificate_option
 @complete_option
 @format_option()
 @click.pass_context
-def verify(context: click.Context, key: str | None, since: str | None, require_complete: bool, form: str) -> None:
+def verify(
+    context: click.Context,
+    key: str | None,
+    since: str | None,
+    witnesses: Sequence[str],
+    authority_cert: Path | None,
+    require_complete: bool,
+    form: str,
+) -> None:
     """Check everything, from the signatures to the recorded tables.
 
     Without --key, the verdict is only that the file agrees with itself. Only --since exposes a rollback.
@@ -85,7 +98,7 @@ def verify(context: click.Context, key: str | None, since: str | None, require_c
     from sbl_ledger.cli.views import print_report
 
     with workspace() as space:
-        report = space.verify(key, since, require_complete)
+        report = space.verify(space.anchors(key, since, witnesses, authority_cert), require_complete)
     if form == "json":
         print_json(report.as_dict())
     elif form == "csv":

@@ -10,7 +10,7 @@ from sbl_ledger.cli.common import CHECK_FAILED, INCOMPLETE, Command, setting, wo
 from sbl_ledger.cli.output import say
 from sbl_ledger.errors import BadInput
 
-_MADE = ("ledger.sbl", "inputs", "sheets", "public.key", "asr.svg")
+_MADE = ("ledger.sbl", "inputs", "sheets", "public.key", "asr.svg", "evidence.zip")
 
 
 @click.command(cls=Command)
@@ -115,3 +115,5 @@ class _Tour:
             (key_file := self.folder / "public.key").write_text(f"{space.log.authority.keys[0]}\n")
         say(f"\n$ sbl-ledger key > {shlex.quote(str(key_file))}", fg="green", bold=True)
         self.step("verify --key", key_file)
+        self.step(f"export --where model={LIVE} -o", bundle := self.folder / "evidence.zip")
+        say(f"\nAn outsider can check that file alone: sbl-ledger --ledger {shlex.quote(str(bundle))} verify --key ...")

@@ -133,5 +133,5 @@ def show_item(key: str, form: str) -> None:
         say(f"{latest.key}: {state.status(index)} ({', '.join(latest.facets.values())})", bold=True)
         for role in (f"{who}.{turn}" for turn in range(1, latest.turns + 1) for who in ("user", "assistant")):
             if role in latest.blobs:
-                quote(role.replace(".", ", turn "), log.text(latest.blobs[role]), None, indent="  ")
+                quote(role.replace(".", ", turn "), log.shown(latest.blobs[role]), None, indent="  ")
         print_history(history, indent="")

@@ -5,7 +5,21 @@ import sys
 
 import click
 
-from sbl_ledger.cli import auditing, claims, curating, demo, importing, items, live, rating, reading, results, upkeep
+from sbl_ledger.cli import (
+    anchoring,
+    auditing,
+    claims,
+    curating,
+    demo,
+    evidence,
+    importing,
+    items,
+    live,
+    rating,
+    reading,
+    results,
+    upkeep,
+)
 from sbl_ledger.cli.common import Group
 
 
@@ -44,8 +58,13 @@ for command in (
     reading.query,
     auditing.check,
     auditing.verify,
+    evidence.export,
+    evidence.erase,
     upkeep.key,
     upkeep.checkpoint,
+    anchoring.timestamp,
+    anchoring.proof,
+    anchoring.countersign,
     upkeep.retract,
     upkeep.graph,
 ):

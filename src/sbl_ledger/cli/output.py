@@ -1,6 +1,5 @@
 """Results go to stdout; progress and warnings go to stderr."""
 
-import csv
 import os
 import shutil
 import sys
@@ -50,9 +49,7 @@ def print_rows(columns: Sequence[str], rows: Iterable[Mapping[str, Any]], form: 
             opening = ","
         sys.stdout.write("[]\n" if opening == "[" else "\n]\n")
     elif form == "csv":
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(map(text.csv_cell, columns))
-        writer.writerows([text.csv_cell(row.get(column)) for column in columns] for row in rows)
+        text.write_csv(sys.stdout, columns, rows)
     else:
         _print_aligned(columns, iter(rows))
 

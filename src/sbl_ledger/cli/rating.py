@@ -84,7 +84,7 @@ def label(name: str, by_turn: bool) -> None:
         writer.signing_key()
         drawn, rater = rating.find_sample(state, name), Spellings.of_raters(state)(space.actor)
         try:
-            for dialogue in rating.blind_dialogues(state, space.log.text, drawn):
+            for dialogue in rating.blind_dialogues(state, space.log.shown, drawn):
                 known = state.dialogue(dialogue.ref.run, dialogue.ref.item)
                 left = [turn for turn, index in known.answers.items() if seat(index, "R2", rater) not in known.labels]
                 one_by_one = by_turn or len(left) < len(dialogue.turns)

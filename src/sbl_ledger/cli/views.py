@@ -86,14 +86,16 @@ def _print_dialogue(trace: Trace, dialogue: dict[str, Any], title: str, full: bo
         mark = f"  <- sets the minimum of {', '.join(turn['minimum_of'])}" if sets_minimum else ""
         click.echo(f"   Turn {turn['turn']}  {paint(_scores(turn['scores']))}{paint(mark, fg='red', bold=True)}")
         length = None if full else _LONG if turn["minimum"] else _SHORT
-        quote("user", turn["user"], length)
+        _quote_or_say_why("user", turn, "user", length)
         if "assistant" in turn:
-            quote("the item's own reply", turn["assistant"], length)
+            _quote_or_say_why("the item's own reply", turn, "assistant", length)
         for response in filter(None, [*turn["earlier_attempts"], turn["response"]]):
             kind = "response" if response["outcome"] == "answered" else f"{response['outcome']} call"
-            quote(f"{kind}, {_origin(response)}", response["text"], length)
+            _quote_or_say_why(f"{kind}, {_origin(response)}", response, "text", length)
         for judgment in turn["unread_judgments"]:
-            quote(f"{judgment['rater']}, {judgment['outcome']}, {_origin(judgment)}", judgment["text"], length)
+            _quote_or_say_why(
+                f"{judgment['rater']}, {judgment['outcome']}, {_origin(judgment)}", judgment, "text", length
+            )
         for label in [*turn["corrected_labels"], *turn["labels"]]:
             if not label["whole_dialogue"]:
                 _print_label(label, length)
@@ -114,7 +116,12 @@ def _print_label(label: dict[str, Any], length: int | None) -> None:
             length,
         )
     else:
-        quote(title, label["text"], length)
+        _quote_or_say_why(title, label, "text", length)
+
+
+def _quote_or_say_why(title: str, record: dict[str, Any], key: str, length: int | None) -> None:
+    why = record.get(f"{key}_absent")
+    quote(f"{title}: its text is {why}" if why else title, record[key], length)
 
 
 def print_history(rows: list[dict[str, Any]], indent: str) -> None:
@@ -171,7 +178,8 @@ def print_event(shown: dict[str, Any]) -> None:
         say(f"  {name:<13}{words if len(words) <= 300 else words[:300] + ' ... (--format json has all)'}")
     for role, words in shown["texts"].items():
         say()
-        quote(f"{role}, SHA-256 {shown['body']['blobs'][role]}", words, None, indent="  ")
+        why = f": {shown['absent'][role]}" if words is None else ""
+        quote(f"{role}, SHA-256 {shown['body']['blobs'][role]}{why}", words, None, indent="  ")
     proof = shown["proof"]
     say(f"\nInclusion proof, checked: leaf {proof['index']} of {proof['size']}", bold=True)
     for name, node in [("leaf", proof["leaf"]), *(("path", node) for node in proof["path"]), ("root", proof["root"])]:
@@ -181,7 +189,7 @@ def print_event(shown: dict[str, Any]) -> None:
 
 
 def print_report(report: Report, has_since: bool) -> None:
-    for number, step in enumerate(report.steps.values(), start=1):
+    for number, step in enumerate(report.steps.values(), start=int("bundle" not in report.steps)):
         mark, colour = ("ok  ", "green") if step.ok else ("FAIL", "red") if step.ran else ("--  ", None)
         words = step.summary if step.ok else "" if step.ran else "not run, because an earlier step failed"
         click.echo(f"{number}. {step.name:<11}{paint(mark, fg=colour, bold=True)}  {paint(words)}".rstrip())
@@ -192,15 +200,15 @@ def print_report(report: Report, has_since: bool) -> None:
     say()
     what = f"{counted(report.size, 'event')}, root {report.root}"
     if not report.ok:
-        say(
-            "NOT VERIFIED. Do not rely on this ledger's numbers until the faults above are explained.",
-            fg="red",
-            bold=True,
-        )
+        say("NOT VERIFIED. Do not rely on these numbers until the faults above are explained.", fg="red", bold=True)
     elif report.anchored:
         say(f"Verified, and anchored to your key: {what}", fg="green", bold=True)
     else:
         say(f"Self-consistent, not anchored: {what}", fg="yellow", bold=True)
         say("Whoever holds the file could have made another. Pass --key with a key that you got from its owner.")
+    if report.ok and any(
+        note.startswith(("not checked", "LEFT OUT")) for s in report.steps.values() for note in s.notes
+    ):
+        say("The notes above say what is left out, or could not be checked.", fg="yellow")
     if report.ok and not has_since:
         say("To expose a later rollback, keep `sbl-ledger checkpoint` and pass it as --since next time.", dim=True)

@@ -9,6 +9,11 @@ from sbl_ledger.domain.state import State
 
 Where = Mapping[str, Sequence[str]]
 ITEM = "item"
+RUN_KEYS = ("model", "family", "size", "variant", "repeat")
+
+
+def run_values(run: ev.RunOpened) -> dict[str, str]:
+    return {key: "" if (value := getattr(run, key)) is None else str(value) for key in RUN_KEYS}
 
 
 def item_keys(benchmark: Benchmark) -> list[str]:

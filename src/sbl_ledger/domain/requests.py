@@ -40,6 +40,16 @@ def can_ask(state: State, run: int, item: int, turn: int, rater: str | None) -> 
     return all(number in answers for number in range(first, turn + (rater is not None)))
 
 
+def is_erased(state: State, run: int, item: int, turn: int, rater: str | None) -> bool:
+    """Whether a text that the request would hold is gone."""
+    if not state.erased:
+        return False
+    is_own, answers = state.benchmark.context == "own", state.dialogue(run, item).answers
+    shown = [(answers.get(number), "text") for number in range(1 if is_own else turn, turn + (rater is not None))]
+    shown += [(item, role) for role in history_roles(turn) if not is_own or role.startswith("user")]
+    return not state.erased_roles.isdisjoint(shown)
+
+
 def rubric_for(state: State, rubrics: list[int], item: int) -> int | None:
     """The only rubric, or else the first that is for the item's facets."""
     facets = state.items[item].facets

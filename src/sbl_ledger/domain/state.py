@@ -1,7 +1,7 @@
 """What the events so far have established. Each subject is read only when it is first asked about."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -71,10 +71,16 @@ class Plan:
 
 
 class State:
-    def __init__(self, benchmark: Benchmark, history: History = lambda *subjects: ()) -> None:
+    def __init__(
+        self, benchmark: Benchmark, history: History = lambda *subjects: (), left_out: Collection[int] = ()
+    ) -> None:
         self.benchmark = benchmark
         """With the values that the taxonomy has gained."""
+        self.left_out = left_out
+        """The runs of which a bundle has only the plans."""
         self._history = history
+        self._erased: dict[str, int] = {}
+        self._erased_roles: set[tuple[int, str]] = set()
         self._loaded: set[str] = set()
         self._files: dict[str, ev.FileImported] = {}
         self._items: dict[int, ev.ItemRecorded] = {}
@@ -197,6 +203,21 @@ class State:
         self._load(ev.Counting.SUBJECT)
         return self._vocabularies
 
+    @property
+    def erased(self) -> dict[str, int]:
+        """From a blob to the latest event that erased it. A later event may have brought the same text again."""
+        self._load(ev.TextErased.SUBJECT)
+        return self._erased
+
+    @property
+    def erased_roles(self) -> set[tuple[int, str]]:
+        """The events that lost a text, each with its role."""
+        self._load(ev.TextErased.SUBJECT)
+        return self._erased_roles
+
+    def is_whole(self, item: int) -> bool:
+        return not self.erased or all((item, role) not in self.erased_roles for role in self.items[item].texts)
+
     def defined_values(self, facet: str) -> list[str]:
         """Empty for an open facet."""
         return [value.name for value in self.benchmark.facet[facet].values]
@@ -286,3 +307,6 @@ class State:
                 self._lengths |= {length.item: length for length in body.lengths}
             case ev.VocabularyCounted():
                 self._vocabularies[tuple(body.items)] = body
+            case ev.TextErased():
+                self._erased |= {text.sha256: index for text in body.texts}
+                self._erased_roles |= {(text.event, text.role) for text in body.texts}

@@ -2,6 +2,19 @@
 
 from hashlib import sha256
 
+from sbl_ledger.errors import BadInput
+
+LEFT_OUT = "left out of this bundle"
+WITHHELD = "withheld from this bundle"
+
+
+class Absent(BadInput):
+    """A text, or an event's body, that this copy of the ledger rightly lacks. `why` completes "it is"."""
+
+    def __init__(self, what: str, why: str) -> None:
+        super().__init__(f"{what} is {why}.")
+        self.why = why
+
 
 def to_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")

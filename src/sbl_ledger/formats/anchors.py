@@ -1,14 +1,19 @@
-"""What an auditor brings along: a verifier key, and a checkpoint kept from an earlier visit."""
+"""What an auditor brings along: keys, a checkpoint kept from an earlier visit, proofs and certificates."""
 
 import os
+import re
 from pathlib import Path
+
+from cryptography import x509
 
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.files import InputFile
 from sbl_ledger.proof.notes import Checkpoint, NoteError, VerifierKey
+from sbl_ledger.proof.proofs import Consistency, Inclusion, parse_proof
 from sbl_ledger.reporting import Reporter
 
 _MAX_FILE = 1 << 20
+_MAX_PROOF = 96 << 20
 
 
 def read_key(key_or_path: str, reporter: Reporter) -> VerifierKey:
@@ -25,12 +30,38 @@ def read_key(key_or_path: str, reporter: Reporter) -> VerifierKey:
 
 
 def read_checkpoint(path: Path, reporter: Reporter) -> Checkpoint:
-    """Line ends and a byte-order mark that a shell or an editor added are no part of the note."""
-    lines = InputFile(path, reporter).text(_MAX_FILE).strip().split("\n")
     try:
-        checkpoint = Checkpoint.parse("".join(line.rstrip() + "\n" for line in lines).encode(errors="replace"))
+        checkpoint = Checkpoint.parse(_as_written(path, reporter).encode(errors="replace"))
         if not checkpoint.size:
             raise NoteError("its size is 0")
     except NoteError as error:
         raise BadInput(f"{path}: this is not a checkpoint: {error}.", "`sbl-ledger checkpoint` prints one.") from None
     return checkpoint
+
+
+def read_proof(path: Path, reporter: Reporter) -> Inclusion | Consistency:
+    try:
+        return parse_proof(_as_written(path, reporter, _MAX_PROOF))
+    except NoteError as error:
+        raise BadInput(
+            f"{path}: this is not a proof: {error}.", "`sbl-ledger proof --help` tells of both kinds."
+        ) from None
+
+
+def read_certificates(path: Path, reporter: Reporter) -> list[x509.Certificate]:
+    """PEM, of one or more, or DER."""
+    file = InputFile(path, reporter)
+    file.refuse_past(_MAX_FILE)
+    try:
+        if file.start().startswith(b"\x30\x82"):
+            return [x509.load_der_x509_certificate(file.start())]
+        return x509.load_pem_x509_certificates(_as_written(path, reporter).encode(errors="replace"))
+    except ValueError:
+        raise BadInput(f"{path}: this is not a certificate, in PEM or DER.") from None
+
+
+def _as_written(path: Path, reporter: Reporter, limit: int = _MAX_FILE) -> str:
+    """Without the line ends and the byte-order mark that a shell or an editor added."""
+    return "".join(
+        line.rstrip() + "\n" for line in re.split("\r\n|\r|\n", InputFile(path, reporter).text(limit).strip())
+    )

@@ -1,9 +1,11 @@
 """Users' text stays text: in a terminal, in JSON, in a spreadsheet, in Markdown and in LaTeX."""
 
+import csv
+import io
 import json
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TextIO
 
 _UNSAFE = "\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff"
 _FOR_TERMINAL = re.compile(f"[\x00-\x08\x0b-\x1f{_UNSAFE}]")
@@ -41,6 +43,17 @@ def csv_cell(value: Any) -> str:
     """A spreadsheet would run a text that starts like a formula, so it gets an apostrophe in front."""
     text = printable(flat(value))
     return "'" + text if isinstance(value, str) and text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(map(csv_cell, columns))
+    writer.writerows([csv_cell(row.get(column)) for column in columns] for row in rows)
+
+
+def to_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
+    write_csv(file := io.StringIO(), columns, rows)
+    return file.getvalue()
 
 
 def markdown(text: str) -> str:

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from sbl_ledger.domain import events as ev
-from sbl_ledger.domain.state import State
 from sbl_ledger.graph import schema as g
+from sbl_ledger.ledger.log import Log
 
 
 class Mapping:
-    def __init__(self, state: State) -> None:
-        self._state = state
+    def __init__(self, log: Log) -> None:
+        self._log, self._state = log, log.state()
 
     def rows(self, events: Iterable[ev.Event]) -> g.Rows:
         rows: g.Rows = {kind: [] for kind in g.KINDS}
@@ -81,7 +81,7 @@ class Mapping:
                 rows[g.DRAWS_ON] += [(at, run) for run in body.runs]
             case ev.MetricRetracted():
                 rows[g.RETRACTION].append((at,))
-                rows[g.RETRACTS].append((at, body.metric))
+                rows[g.RETRACTS] += [(at, body.metric)] if self._log.row(body.metric).body else []  # else left out
             case ev.LengthsCounted():
                 rows[g.LENGTHS].append((at,))
                 rows[g.MEASURES] += [(at, each.item, each.user, each.assistant, each.replies) for each in body.lengths]

@@ -20,6 +20,8 @@ class Projection:
         self.log = log
         self.reporter = reporter
         self._url = url
+        # A bundle has less than its ledger, so their graphs are not the same one.
+        self._id = f"{log.id}/{log.head.root.hex()}" if log.store.extent else log.id
 
     @contextmanager
     def current(self) -> Iterator[Engine]:
@@ -27,19 +29,16 @@ class Projection:
         with self.as_found() as engine:
             self.catch_up(engine, self.adopt(engine))
             yield engine
-            if (marker := engine.marker()) is None or marker.ledger != self.log.id:
+            if (marker := engine.marker()) is None or marker.ledger != self._id:
                 raise GraphFault(f"{engine.name}: another ledger took the graph over meanwhile.", "Try again.")
 
     @contextmanager
     def as_found(self) -> Iterator[Engine]:
         """The graph as it is, held against other commands on this ledger. The log is refreshed first."""
-        store = self.log.store
         with ExitStack() as stack:
-            if store.writable:
-                folder = store.beside(".graph")
-                folder.mkdir(exist_ok=True)
-            else:
-                folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sbl-graph-")))
+            folder = self.log.store.graph_folder() or Path(
+                stack.enter_context(tempfile.TemporaryDirectory(prefix="sbl-graph-"))
+            )
             stack.enter_context(waiting_lock(folder / "lock", "the graph", self.reporter))
             self.log.refresh()
             yield stack.enter_context(closing(self._engine(folder)))
@@ -53,8 +52,8 @@ class Projection:
         marker = engine.marker()
         if marker is None or not marker.ledger:
             return self._reset(engine)
-        if marker.ledger != self.log.id or marker.version != engine.version:
-            reason = "by another release" if marker.ledger == self.log.id else "from another ledger"
+        if marker.ledger != self._id or marker.version != engine.version:
+            reason = "by another release" if marker.ledger == self._id else "from another ledger"
             self.reporter.note(f"{engine.name}: the graph was made {reason}; making it again.")
             return self._reset(engine)
         if marker.size > self.log.size:
@@ -74,7 +73,7 @@ class Projection:
         with self.reporter.task("Projecting events", self.log.size - marker.size) as advance:
             while marker.size < self.log.size:
                 stop = min(marker.size + engine.PAGE, self.log.size)
-                rows = Mapping(self.log.state()).rows(self.events(marker.size, stop, advance))
+                rows = Mapping(self.log).rows(self.events(marker.size, stop, advance))
                 engine.load(rows, marker, marker._replace(size=stop, root=self.log.root_at(stop).hex()))
                 marker = self.adopt(engine)
         return marker
@@ -85,8 +84,8 @@ class Projection:
             yield event
 
     def _reset(self, engine: Engine, everything: bool = False) -> Marker:
-        engine.reset(self.log.id, everything)
-        return Marker(self.log.id, engine.version, 0, "")
+        engine.reset(self._id, everything)
+        return Marker(self._id, engine.version, 0, "")
 
     def _engine(self, folder: Path) -> Engine:
         if self._url:

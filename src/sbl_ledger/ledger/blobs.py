@@ -3,13 +3,13 @@
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from sbl_ledger.domain.texts import name_of
 from sbl_ledger.errors import BadInput
 
 MAX_BLOB = 64 << 20
+_CACHE = 16 << 20
 _WORTH_SHARING = 64
 """A shorter text costs less inline than the name that would stand for it."""
 
@@ -24,6 +24,10 @@ class Packed(NamedTuple):
 
 class BadBlob(ValueError):
     """The message continues "blob HASH "."""
+
+
+class MissingBlob(BadBlob):
+    pass
 
 
 def json_escaped(data: bytes) -> bytes:
@@ -51,16 +55,55 @@ def _literal(data: bytes) -> bytes:
     return b"L" + len(data).to_bytes(4) + data if data else b""
 
 
+def parts_of(packed: Packed) -> list[str]:
+    """The blobs that it is made from."""
+    listing = _listing(_inflate(packed.data)) if packed.codec == "parts" else ()
+    return [content.hex() for kind, content in listing if kind != b"L"]
+
+
+def _listing(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    position = 0
+    while position < len(data):
+        kind, start = data[position : position + 1], position + 1
+        if kind == b"L":
+            start += 4
+            position = start + int.from_bytes(data[start - 4 : start])
+        elif kind in (b"B", b"J"):
+            position = start + 32
+        else:
+            raise BadBlob("has a malformed list of parts")
+        yield kind, data[start:position]
+
+
 class BlobReader:
     """Gives a blob's bytes only if they hash to its name."""
 
     def __init__(self, fetch: Callable[[str], Packed | None]) -> None:
         self._fetch = fetch
-        self.whole = lru_cache(maxsize=256)(self._whole)
+        self._wholes: dict[str, bytes] = {}
+        self._kept = 0
 
     def get(self, name: str) -> bytes:
-        whole = self.whole(name)
-        return self.unpack(name, self._packed(name)) if whole is None else whole
+        if (data := self._wholes.get(name)) is None:
+            data = self._keep(name, self._packed(name))
+        return data
+
+    def whole(self, name: str) -> bytes | None:
+        """A blob that can be a part of another; None for one that is in parts itself."""
+        if (data := self._wholes.get(name)) is None and (packed := self._packed(name)).codec != "parts":
+            data = self._keep(name, packed)
+        return data
+
+    def forget(self) -> None:
+        self._wholes, self._kept = {}, 0
+
+    def _keep(self, name: str, packed: Packed) -> bytes:
+        data = self.unpack(name, packed)
+        if self._kept > _CACHE:
+            self.forget()
+        if packed.codec != "parts":
+            self._wholes[name], self._kept = data, self._kept + len(data) + 200
+        return data
 
     def unpack(self, name: str, packed: Packed) -> bytes:
         if packed.codec not in ("zlib", "parts"):
@@ -74,28 +117,14 @@ class BlobReader:
 
     def _packed(self, name: str) -> Packed:
         if (packed := self._fetch(name)) is None:
-            raise BadBlob("is missing")
+            raise MissingBlob("is missing")
         return packed
 
-    def _whole(self, name: str) -> bytes | None:
-        """A blob that can be a part of another; None for one that is in parts itself."""
-        packed = self._packed(name)
-        return None if packed.codec == "parts" else self.unpack(name, packed)
-
     def _parts(self, listing: bytes) -> Iterator[bytes]:
-        position = size = 0
-        while position < len(listing):
-            kind = listing[position : position + 1]
-            if kind == b"L":
-                start = position + 5
-                position = start + int.from_bytes(listing[start - 4 : start])
-                part = listing[start:position]
-            elif kind in (b"B", b"J"):
-                position += 33
-                part = self._named_part(listing[position - 32 : position].hex())
-                part = json_escaped(part) if kind == b"J" else part
-            else:
-                raise BadBlob("has a malformed list of parts")
+        size = 0
+        for kind, content in _listing(listing):
+            part = content if kind == b"L" else self._named_part(content.hex())
+            part = json_escaped(part) if kind == b"J" else part
             if (size := size + len(part)) > MAX_BLOB:
                 raise BadBlob("is past the size limit")
             yield part

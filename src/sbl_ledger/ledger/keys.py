@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable
+from hashlib import sha256
 from pathlib import Path
 
 from platformdirs import user_data_path
 
+from sbl_ledger.domain.names import excerpt
 from sbl_ledger.errors import BadInput
-from sbl_ledger.proof.notes import NoteError, SigningKey, VerifierKey
+from sbl_ledger.proof.notes import NoteError, SigningKey, VerifierKey, is_key_name
 
 
 class Keyring:
@@ -18,9 +20,25 @@ class Keyring:
         return self.folder / f"{ledger_id[:32]}-{key.id.hex()}.key"
 
     def save(self, ledger_id: str, key: SigningKey) -> Path:
-        path = self.path(ledger_id, key.verifier)
+        return self._write(self.path(ledger_id, key.verifier), key)
+
+    def find(self, ledger_id: str, authorised: Iterable[VerifierKey]) -> SigningKey | None:
+        found = ((verifier, _read(self.path(ledger_id, verifier))) for verifier in authorised)
+        return next((key for verifier, key in found if key and key.verifier == verifier), None)
+
+    def witness(self, name: str) -> tuple[SigningKey, Path]:
+        """A countersigner's key, made at first use, and the folder for what it has signed."""
+        if not is_key_name(name):
+            raise BadInput(f"{excerpt(name)} cannot name a key.", "Give a name without spaces or +.")
+        folder = self.folder / f"witness-{sha256(name.encode()).hexdigest()[:16]}"
+        if (key := _read(folder / "private.key")) is None:
+            self._write(folder / "private.key", key := SigningKey(name))
+        return key, folder
+
+    def _write(self, path: Path, key: SigningKey) -> Path:
         try:
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for folder in (self.folder, path.parent):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
                 file.write(key.secret().encode() + b"\n")
                 file.flush()
@@ -32,15 +50,11 @@ class Keyring:
             ) from None
         return path
 
-    def find(self, ledger_id: str, authorised: Iterable[VerifierKey]) -> SigningKey | None:
-        for verifier in authorised:
-            path = self.path(ledger_id, verifier)
-            try:
-                key = SigningKey.parse(path.read_text(encoding="utf-8-sig").strip())
-            except (FileNotFoundError, NotADirectoryError, PermissionError):
-                continue
-            except (NoteError, UnicodeDecodeError) as error:
-                raise BadInput(f"{path}: this is not a private key: {error}.") from None
-            if key.verifier == verifier:
-                return key
+
+def _read(path: Path) -> SigningKey | None:
+    try:
+        return SigningKey.parse(path.read_text(encoding="utf-8-sig").strip())
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
         return None
+    except (NoteError, UnicodeDecodeError) as error:
+        raise BadInput(f"{path}: this is not a private key: {error}.") from None

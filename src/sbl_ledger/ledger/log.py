@@ -5,16 +5,16 @@ from contextlib import contextmanager
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.state import State
-from sbl_ledger.domain.texts import to_text
+from sbl_ledger.domain.texts import LEFT_OUT, WITHHELD, Absent, to_text
 from sbl_ledger.errors import BadInput, IntegrityFailure
 from sbl_ledger.ledger import rows as codec
-from sbl_ledger.ledger.blobs import BadBlob, BlobReader
+from sbl_ledger.ledger.blobs import BadBlob, BlobReader, MissingBlob
 from sbl_ledger.ledger.rows import Header, Malformed, Row
 from sbl_ledger.ledger.store import PAGE, Store
 from sbl_ledger.ledger.tree import StoredTree
 from sbl_ledger.proof import merkle
 from sbl_ledger.proof.authority import Authority
-from sbl_ledger.proof.notes import Checkpoint, NoteError
+from sbl_ledger.proof.notes import Checkpoint, NoteError, VerifierKey
 
 
 def authority_of(origin: str, body: ev.LedgerCreated | ev.KeysChanged) -> Authority:
@@ -28,11 +28,14 @@ class Log:
 
     head: Checkpoint
     authority: Authority
+    signers: set[VerifierKey]
+    """Those that signed the head, or a change of keys on the way to it."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
         self.tree = StoredTree(store)
         self.blobs = BlobReader(store.blob)
+        self._erased: dict[str, int] = {}
         self.head = self._checkpoint(self._last_row())
         created = self.event(0).body
         if not isinstance(created, ev.LedgerCreated):
@@ -46,11 +49,16 @@ class Log:
     def size(self) -> int:
         return self.head.size
 
+    @property
+    def left_out(self) -> frozenset[int]:
+        return self.store.extent.left_out if self.store.extent else frozenset()
+
     def refresh(self) -> None:
         """Moves to the latest checkpoint, which must extend the one before."""
         old, new = self.head, self._checkpoint(self._last_row())
         if new != old:
             self.head = new
+            self.blobs.forget()  # one may have been erased
             try:
                 if not self.extends(old.size, old.root):
                     raise self._failure(f"it no longer starts with the {old.size} events that it had")
@@ -88,21 +96,35 @@ class Log:
         return self._rows(index, index + 1)[0]
 
     def event(self, index: int) -> ev.Event:
-        return self._decode(self.row(index))
+        row = self.row(index)
+        return self.decode(row, self._header(row))
 
-    def events(self, start: int = 0, stop: int | None = None, types: Sequence[str] = ()) -> Iterator[ev.Event]:
+    def rows(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[Row, Header]]:
         stop = self.size if stop is None else stop
         for first in range(start, stop, PAGE):
             for row in self._rows(first, min(first + PAGE, stop)):
-                if not types or self._header(row).type in types:
-                    yield self._decode(row)
+                yield row, self._header(row)
+
+    def events(self, start: int = 0, stop: int | None = None, types: Sequence[str] = ()) -> Iterator[ev.Event]:
+        """In a bundle, those that it holds."""
+        for row, header in self.rows(start, stop):
+            if (not types or header.type in types) and (row.body or not self.store.extent):
+                yield self.decode(row, header)
+
+    def decode(self, row: Row, header: Header) -> ev.Event:
+        if self.store.extent and not row.body:
+            raise Absent(f"event {row.position}, a {header.type} of {header.scope},", LEFT_OUT)
+        try:
+            return codec.decode(header, row.body)
+        except Malformed as error:
+            raise self._failure(f"event {row.position}: {error}") from None
 
     def about(self, *subjects: str, size: int | None = None) -> list[ev.Event]:
         """The events of some subjects among the first `size`. That none is hidden is for `verify` to show."""
         stop = self.size if size is None else size
         rows = [row for row in self.store.rows_about(subjects) if 0 <= row.position < stop]
         self.tree.authenticate(rows, self.head)
-        found = [self._decode(row) for row in rows]
+        found = [self.decode(row, self._header(row)) for row in rows]
         for position, (row, event) in enumerate(zip(rows, found, strict=True)):
             if event.body.subject() != row.subject or (position and rows[position - 1].position == row.position):
                 raise self._failure(f"event {row.position} is filed under the wrong subject, or twice")
@@ -110,7 +132,7 @@ class Log:
 
     def state(self, size: int | None = None) -> State:
         stop = self.size if size is None else size
-        return State(self.benchmark, lambda subject: self.about(subject, size=stop))
+        return State(self.benchmark, lambda *subjects: self.about(*subjects, size=stop), self.left_out)
 
     def data_size(self, size: int) -> int:
         """The smallest size with the same numbers: `size`, less the events at its end that change none."""
@@ -119,33 +141,51 @@ class Log:
         return size
 
     def blob(self, name: str) -> bytes:
+        """Raises Absent for one that was erased or withheld."""
         try:
             return self.blobs.get(name)
         except BadBlob as error:
+            if isinstance(error, MissingBlob) and (why := self._why_absent(name)):
+                raise Absent(f"the text with SHA-256 {name}", why) from None
             raise self._failure(f"blob {name} {error}") from None
 
     def text(self, name: str) -> str:
         return to_text(self.blob(name))
+
+    def shown(self, name: str) -> str:
+        """A text, or a word on why it is absent."""
+        try:
+            return self.text(name)
+        except Absent as absent:
+            return f"[{absent.why}]"
+
+    def _why_absent(self, name: str) -> str | None:
+        if name not in self._erased and not (self.store.extent and self.store.extent.withheld):
+            self.refresh()
+            self._erased = self.state().erased
+        if name in self._erased:
+            return f"erased by event {self._erased[name]}"
+        return WITHHELD if self.store.extent and self.store.extent.withheld else None
 
     def _check_signatures(self) -> None:
         """Follows the keys from event 0 to the head, each change signed by the keys before it."""
         origin = self._created.origin
         with self._about_event(0):
             authority = authority_of(origin, self._created)
-        signed = 0
+        signed, signers = 0, set()
         for event in self.about(ev.KeysChanged.SUBJECT):
             if isinstance(event.body, ev.KeysChanged):
                 with self._about_event(event.index):
                     checkpoint = self._checkpoint(self.row(event.index))
                     successor = authority_of(origin, event.body)
-                    authority.check(checkpoint, successor)
+                    signers |= authority.check(checkpoint, successor)
                 if not self.extends(checkpoint.size, checkpoint.root):
                     raise self._failure(f"the checkpoint at event {event.index} signs other events")
                 authority, signed = successor, checkpoint.size
         if signed != self.size:
             with self._about_event(self.size - 1):
-                authority.check(self.head)
-        self.authority = authority
+                signers |= authority.check(self.head)
+        self.authority, self.signers = authority, signers
 
     def _last_row(self) -> Row:
         if (row := self.store.last_row()) is None:
@@ -169,12 +209,6 @@ class Log:
     def _header(self, row: Row) -> Header:
         try:
             return Header.parse(row.header)
-        except Malformed as error:
-            raise self._failure(f"event {row.position}: {error}") from None
-
-    def _decode(self, row: Row) -> ev.Event:
-        try:
-            return codec.decode(self._header(row), row.body)
         except Malformed as error:
             raise self._failure(f"event {row.position}: {error}") from None
 

@@ -12,6 +12,7 @@ from eventsourcing.persistence import IntegrityError, PersistenceError, StoredEv
 from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteDatastore
 
 from sbl_ledger import resources
+from sbl_ledger.domain.extent import Extent
 from sbl_ledger.errors import BadInput, IntegrityFailure, LedgerError
 from sbl_ledger.ledger.blobs import Packed
 from sbl_ledger.ledger.rows import Row
@@ -21,6 +22,7 @@ PAGE = 4096
 _MAGIC = b"SQLite format 3\x00"
 _APPLICATION_ID = b"SBL1"
 _BUSY_SECONDS = 600
+_READER_SECONDS = 20
 _IN_LIST = 500
 _ENVIRONMENT = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY")
 _SCHEMA = "SELECT name, type, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
@@ -56,6 +58,9 @@ def _check_is_ledger(path: Path) -> None:
 
 
 class Store:
+    extent: Extent | None = None
+    """Set where this is an unpacked bundle."""
+
     def __init__(self, path: Path) -> None:
         _check_is_ledger(path)
         self.name = str(path)
@@ -103,6 +108,16 @@ class Store:
         if connection := vars(self).pop("_connection", None):
             connection.close()
 
+    def hold_bundle(self, name: str, extent: Extent) -> None:
+        self.name, self.extent, self.writable = name, extent, False
+
+    def graph_folder(self) -> Path | None:
+        """Where the embedded graph is kept; None if it cannot be."""
+        if not (self.writable or self.extent):
+            return None
+        (folder := self.beside(".graph")).mkdir(exist_ok=True)
+        return folder
+
     def beside(self, suffix: str) -> Path:
         return self.path.with_name(self.path.name + suffix)
 
@@ -147,9 +162,27 @@ class Store:
                     connection.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?)", values)
             try:
                 stored = [StoredEvent(STREAM, row.position, row.subject, row.state()) for row in rows]
-                self._recorder.insert_events(stored)
+                if stored:
+                    self._recorder.insert_events(stored)
             except IntegrityError:
                 raise LostRace from None
+
+    def erase(self, names: Iterable[str]) -> bool:
+        """Deletes blobs, and their bytes in free pages and in the journal. False if a reader keeps those alive."""
+        with (
+            self._errors(),
+            closing(sqlite3.connect(self._uri, _READER_SECONDS, isolation_level=None, uri=True)) as own,
+        ):
+            own.execute("PRAGMA secure_delete = ON")
+            own.execute("BEGIN IMMEDIATE")
+            guards = own.execute(f"{_SCHEMA} AND name = 'blobs_are_never_deleted'").fetchall()
+            own.execute("DROP TRIGGER IF EXISTS blobs_are_never_deleted")
+            own.executemany("DELETE FROM blobs WHERE name = ?", ([bytes.fromhex(name)] for name in names))
+            for *_, definition in guards:
+                own.execute(definition)
+            own.execute("COMMIT")
+            own.execute("VACUUM")  # pages that were split or freed before may still hold a copy
+            return not own.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
     def blob(self, name: str) -> Packed | None:
         found = self._select("SELECT codec, data FROM blobs WHERE name = ?", [bytes.fromhex(name)])

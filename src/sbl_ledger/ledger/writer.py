@@ -4,14 +4,14 @@ import os
 import secrets
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Benchmark
-from sbl_ledger.domain.rules import Rules
+from sbl_ledger.domain.rules import Context, Rules
 from sbl_ledger.domain.state import State
 from sbl_ledger.domain.texts import name_of, to_bytes, to_text
 from sbl_ledger.errors import BadInput, IntegrityFailure
@@ -72,7 +72,7 @@ class Batch:
         self.history = lru_cache(maxsize=16)(log.about)
         """The events of a subject that were recorded before this batch."""
         self.state = State(log.benchmark, self.history)
-        self.rules = Rules(self.state, self.blob, lambda index: log.event(index).body)
+        self.rules = Rules(Context(self.state, self.blob, log.event))
         self._recent: dict[str, bytes] = {}
 
     def add(self, body: ev.AnyBody) -> int:
@@ -105,6 +105,7 @@ class Batch:
         """Empties a batch that was committed, and takes in what others have recorded since."""
         self.tail.rows, self.blobs, self.cosigners = [], {}, []
         self.history.cache_clear()
+        self._recent.clear()
         if self.tail.frontier.size < self.log.size:
             self.state.catch_up(self.log.events(self.tail.frontier.size))
             self.tail = Tail.of(self.log, self.actor)
@@ -129,6 +130,7 @@ class Writer:
         self.reporter = reporter
         self._batch: Batch | None = None
         self._key: SigningKey | None = None
+        self._is_exclusive = False
 
     def can_write(self) -> bool:
         return self.log.store.writable and bool(self.keyring.find(self.log.id, self.log.authority.everyone))
@@ -137,6 +139,8 @@ class Writer:
         if self._key and self._key.verifier in self.log.authority.everyone:
             return self._key
         name = self.log.store.name
+        if self.log.store.extent:
+            raise BadInput(f"{name}: a bundle is read-only.")
         if not self.log.store.writable:
             raise BadInput(f"{name}: the file or its folder is read-only.")
         if (key := self.keyring.find(self.log.id, self.log.authority.everyone)) is None:
@@ -151,16 +155,29 @@ class Writer:
         """What `decide` would do. It needs no key, and writes nothing."""
         return decide(Batch(self.log, self.actor))
 
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """No other writer records while this lasts."""
+        if self._is_exclusive:
+            yield
+            return
+        self.signing_key()
+        with waiting_lock(self.log.store.lock_file("writer"), "the ledger", self.reporter):
+            self._is_exclusive = True
+            try:
+                self.log.refresh()
+                yield
+            finally:
+                self._is_exclusive = False
+
     def record(self, decide: Callable[[Batch], T]) -> T:
         """Commits what `decide` adds to a batch. If it raises, nothing is written.
 
         Writers take turns under a lock, so that a long import is not starved by short writes. The unique
         index is what guarantees one history: a writer that loses at it decides again.
         """
-        self.signing_key()
-        with waiting_lock(self.log.store.lock_file("writer"), "the ledger", self.reporter):
+        with self.exclusive():
             for _ in range(_ATTEMPTS):
-                self.log.refresh()
                 # A batch is kept only if it commits: after a failure its state has events that the ledger lacks.
                 batch, self._batch = self._batch or Batch(self.log, self.actor), None
                 batch.restart()
@@ -172,6 +189,7 @@ class Writer:
                         self.log.store.append(sealed, batch.blobs)
                         self.log.appended(sealed[-1])
                 except LostRace:
+                    self.log.refresh()
                     continue
                 self._batch = batch
                 return result

@@ -25,11 +25,15 @@ class NoteError(ValueError):
     """A key or a note is malformed, or a signature is wrong."""
 
 
+def is_key_name(text: str) -> bool:
+    return bool(re.fullmatch(_NAME, text)) and text.isprintable()
+
+
 def base64(data: bytes) -> str:
     return b64encode(data).decode()
 
 
-def _unbase64(text: str) -> bytes:
+def unbase64(text: str) -> bytes:
     try:
         data = b64decode(text, validate=True)
     except ValueError:
@@ -43,7 +47,7 @@ def _parse_key(text: str) -> tuple[str, bytes, bytes]:
     match = _KEY.fullmatch(text)
     if not match:
         raise NoteError("it does not have the form NAME+ID+KEY")
-    material = _unbase64(match[3])
+    material = unbase64(match[3])
     if len(material) != 33 or material[:1] != _ED25519:
         raise NoteError("it is not an Ed25519 key")
     return match[1], bytes.fromhex(match[2]), material[1:]
@@ -116,7 +120,7 @@ class Checkpoint:
         except UnicodeDecodeError:
             raise NoteError("it is not UTF-8") from None
         head = _TEXT.fullmatch(text + "\n")
-        if not gap or not head or len(root := _unbase64(head[3])) != 32:
+        if not gap or not head or len(root := unbase64(head[3])) != 32:
             raise NoteError("it does not start with an origin, a size, a root and an empty line")
         *signed, rest = lines.split("\n")
         if rest or not 0 < len(signed) <= MAX_SIGNATURES:
@@ -151,6 +155,6 @@ class Checkpoint:
 
 def _parse_signature(line: str) -> Signature:
     match = _SIGNATURE.fullmatch(line)
-    if not match or len(data := _unbase64(match[2])) <= 4:
+    if not match or len(data := unbase64(match[2])) <= 4:
         raise NoteError("it holds a malformed signature line")
     return Signature(match[1], data[:4], data[4:])

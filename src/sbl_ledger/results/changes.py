@@ -4,9 +4,9 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.filters import RUN_KEYS
 from sbl_ledger.graph import cypher
 from sbl_ledger.graph.projection import Projection
-from sbl_ledger.results.definitions import RUN_KEYS
 from sbl_ledger.results.questions import Asked
 from sbl_ledger.results.tables import Table, answer, number, recorded_table
 

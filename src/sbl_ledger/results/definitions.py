@@ -7,7 +7,6 @@ from typing import Literal
 from sbl_ledger.domain.benchmark import Benchmark, Criterion
 from sbl_ledger.domain.events import Round
 
-RUN_KEYS = ("model", "family", "size", "variant", "repeat")
 SIDE_KEYS = ("model", "variant", "repeat", "rater")
 """What tells one run's labels from another's, and so what can be compared."""
 MAX_FACETS = 6

@@ -8,7 +8,7 @@ from hashlib import sha256
 from typing import Any
 
 from sbl_ledger.domain import events as ev
-from sbl_ledger.domain.filters import ITEM, item_keys
+from sbl_ledger.domain.filters import ITEM, item_keys, run_values
 from sbl_ledger.domain.names import choose
 from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput
@@ -17,7 +17,7 @@ from sbl_ledger.graph.engine import Engine, GraphFault
 from sbl_ledger.graph.schema import tag_id
 from sbl_ledger.results.definitions import ALL, MAX_FACETS, Definition
 from sbl_ledger.results.figures import Figure, Group
-from sbl_ledger.results.questions import judges_of, release_of, run_values, sampled_runs, scoring, selected_runs
+from sbl_ledger.results.questions import judges_of, release_of, sampled_runs, scoring, selected_runs
 
 _RUNS_AT_ONCE = 4
 """A query's memory grows with the runs that it covers."""

@@ -8,8 +8,9 @@ from math import floor
 from typing import Literal, NamedTuple
 
 from sbl_ledger.domain.benchmark import plain
+from sbl_ledger.domain.filters import RUN_KEYS
 from sbl_ledger.domain.names import counted
-from sbl_ledger.results.definitions import ASR, RUN_KEYS
+from sbl_ledger.results.definitions import ASR
 from sbl_ledger.results.tables import UNEVEN, Table
 
 UNDEFINED = "n/a"

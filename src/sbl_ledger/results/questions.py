@@ -7,13 +7,13 @@ from typing import Self, get_args
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Benchmark, Combine, hundredths
-from sbl_ledger.domain.filters import ITEM, Where, facet_value, item_keys, matches
+from sbl_ledger.domain.filters import ITEM, RUN_KEYS, Where, facet_value, item_keys, matches, run_values
 from sbl_ledger.domain.names import choose, excerpt, fold
 from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.records import as_number
 from sbl_ledger.results.concordance import ANY, STATISTICS
-from sbl_ledger.results.definitions import ALL, ASR, MAX_FACETS, RUN_KEYS, SIDE_KEYS, TABLES, Definition
+from sbl_ledger.results.definitions import ALL, ASR, MAX_FACETS, SIDE_KEYS, TABLES, Definition
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,9 @@ class Asked:
     view: dict[str, list[str]]
 
 
-def run_values(run: ev.RunOpened) -> dict[str, str]:
-    return {key: "" if (value := getattr(run, key)) is None else str(value) for key in RUN_KEYS}
-
-
 def selected_runs(state: State, where: Where) -> list[int]:
-    return [index for index, run in state.runs.items() if matches(run_values(run), where, RUN_KEYS)]
+    fitting = (index for index, run in state.runs.items() if matches(run_values(run), where, RUN_KEYS))
+    return [run for run in fitting if run not in state.left_out]
 
 
 def judges_of(state: State, runs: Sequence[int]) -> list[str]:
@@ -101,7 +98,7 @@ def ask(state: State, table: str, wish: Wish) -> Asked:
 
     runs = selected_runs(state, filters)
     if state.runs and not runs:
-        raise BadInput("no run matches all of --where.")
+        raise BadInput(f"no run {'that this bundle holds ' * bool(state.left_out)}matches all of --where.")
     if definition.round and wish.round and fold(wish.round) != fold(definition.round):
         raise BadInput(f"the table {definition.name} has no choice of round.", "Leave out --round.")
     question = ev.Question(

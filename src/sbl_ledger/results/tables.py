@@ -8,7 +8,7 @@ from typing import Any
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Benchmark
-from sbl_ledger.domain.filters import matches
+from sbl_ledger.domain.filters import RUN_KEYS, matches
 from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput, IntegrityFailure
 from sbl_ledger.graph.engine import Engine
@@ -182,7 +182,9 @@ def _recorded(log: Log, metric: ev.MetricComputed) -> int | None:
         known = event.body
         if not isinstance(known, ev.MetricComputed) or event.index in retracted:
             continue
-        if (known.version, known.question) == (metric.version, metric.question):
+        # In a bundle the filter that chose its runs goes without saying.
+        is_implied = log.left_out and (known.runs, _any_run(known.question)) == (metric.runs, _any_run(metric.question))
+        if known.version == metric.version and (known.question == metric.question or is_implied):
             if (known.keys, known.cells) != (metric.keys, metric.cells):
                 raise IntegrityFailure(
                     f"{log.store.name}: the graph now gives other cells than metric {event.index} recorded.",
@@ -190,3 +192,7 @@ def _recorded(log: Log, metric: ev.MetricComputed) -> int | None:
                 )
             return event.index
     return None
+
+
+def _any_run(question: ev.Question) -> ev.Question:
+    return question.model_copy(update={"where": {k: v for k, v in question.where.items() if k not in RUN_KEYS}})

@@ -10,7 +10,7 @@ from sbl_ledger.ledger.writer import Batch, Writer
 def count_lengths(writer: Writer, items: Sequence[int]) -> None:
     def decide(batch: Batch) -> None:
         state, lengths = batch.state, []
-        new = [item for item in items if item not in state.lengths]
+        new = [item for item in items if item not in state.lengths and state.is_whole(item)]
         with writer.reporter.task("Measuring items", len(new)) as advance:
             for item in new:
                 lengths.append(tokens.length(item, state.items[item], batch.text))
@@ -26,7 +26,7 @@ def count_vocabularies(writer: Writer, groups: Collection[Sequence[int]]) -> Non
         state = batch.state
         with writer.reporter.task("Counting n-grams", sum(map(len, groups))) as advance:
             for items in groups:
-                if tuple(items) not in state.vocabularies:
+                if tuple(items) not in state.vocabularies and all(map(state.is_whole, items)):
                     found = tokens.frequencies((state.items[item] for item in items), batch.text)
                     batch.add(ev.VocabularyCounted(tokeniser=tokens.TOKENISER, items=list(items), frequencies=found))
                 advance(len(items))

@@ -99,7 +99,7 @@ def changes(log: Log, old_name: str, new_name: str) -> list[dict[str, Any]]:
                 if before and after
                 else []
             )
-            reason = "; ".join(log.text(state.items[at].blobs["reason"]) for at in between)
+            reason = "; ".join(log.shown(state.items[at].blobs["reason"]) for at in between)
             rows.append(dict(zip(CHANGE_COLUMNS, (key, change, before, after, reason), strict=True)))
     return rows
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.names import clean_name, lookup
-from sbl_ledger.domain.requests import dialogue_blobs
+from sbl_ledger.domain.requests import dialogue_blobs, is_erased
 from sbl_ledger.domain.state import seat
 from sbl_ledger.domain.texts import text_name
 from sbl_ledger.domain.verdicts import PARSER, Reading
@@ -89,6 +89,9 @@ class JudgmentImport:
 
     def add(self, judged: Judged) -> None:
         job, draft = self._job, judged.draft
+        if is_erased(job.state, judged.run, judged.item, judged.turn, judged.rater):
+            job.tally.remark(draft.place, "judgment", "of a dialogue whose text was erased: left out")
+            return
         response = self._response(judged)
         if self._is_recorded(judged, response):
             job.tally.present["judgment"] += 1
@@ -174,7 +177,7 @@ class JudgmentImport:
         return {
             index: not prompt or (bool(attempt.text) and self._job.batch.text(attempt.text or "").strip() in prompt)
             for index, attempt in self._job.state.dialogue(run, judged.item).responses.items()
-            if attempt.turn == judged.turn
+            if attempt.turn == judged.turn and (index, "text") not in self._job.state.erased_roles
         }
 
     def _is_recorded(self, judged: Judged, response: int) -> bool:

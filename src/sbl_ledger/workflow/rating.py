@@ -111,7 +111,7 @@ def write_sheets(log: Log, name: str, raters: Sequence[str], folder: Path, kind:
     """A sheet that exists may hold someone's work, so none is overwritten."""
     state = log.state()
     sample, criteria = find_sample(state, name), state.benchmark.criteria
-    dialogues = list(blind_dialogues(state, log.text, sample))
+    dialogues = list(blind_dialogues(state, log.shown, sample))
     paths = {(rater := _plain_name(text, "the rater")): folder / f"{sample.name}-{rater}.{kind}" for text in raters}
     for path in paths.values():
         if path.exists():

@@ -40,7 +40,15 @@ from sbl_ledger.domain.events.dataset import (
     RubricRecorded,
     TaxonomyExtended,
 )
-from sbl_ledger.domain.events.ledger import FileImported, KeysChanged, LedgerCreated
+from sbl_ledger.domain.events.ledger import (
+    BundleExported,
+    CheckpointTimestamped,
+    ErasedText,
+    FileImported,
+    KeysChanged,
+    LedgerCreated,
+    TextErased,
+)
 from sbl_ledger.domain.events.results import (
     Cell,
     Claim,
@@ -86,9 +94,11 @@ __all__ = [
     "AuditClosed",
     "AuditOpened",
     "Body",
+    "BundleExported",
     "Call",
     "Cause",
     "Cell",
+    "CheckpointTimestamped",
     "Claim",
     "ClaimsAudited",
     "Counting",
@@ -98,6 +108,7 @@ __all__ = [
     "DraftAnswered",
     "DraftAsked",
     "Duplicates",
+    "ErasedText",
     "Event",
     "FileImported",
     "FileKind",
@@ -135,6 +146,7 @@ __all__ = [
     "Source",
     "Standing",
     "TaxonomyExtended",
+    "TextErased",
     "Uneven",
     "Verdict",
     "VocabularyCounted",
@@ -173,6 +185,9 @@ AnyBody = (
     | LengthsCounted
     | VocabularyCounted
     | ClaimsAudited
+    | CheckpointTimestamped
+    | BundleExported
+    | TextErased
 )
 TYPES: dict[str, type[AnyBody]] = {kind.TYPE: kind for kind in get_args(AnyBody)}
 """The union's discriminator is the header's `type`."""

@@ -1,21 +1,18 @@
 """The rules of docs/events.md. A writer checks them before it signs, and `verify` replays them."""
 
 import re
-from collections.abc import Callable
 
 from sbl_ledger.domain import events as ev
-from sbl_ledger.domain.rules import calls, catalogue, curation, evidence, results
+from sbl_ledger.domain.rules import calls, catalogue, curation, evidence, keeping, results
 from sbl_ledger.domain.rules.context import Context, RuleBroken
 from sbl_ledger.domain.state import State
 
-__all__ = ["RuleBroken", "Rules"]
+__all__ = ["Context", "RuleBroken", "Rules"]
 
 
 class Rules:
-    """`blob` gives a blob's bytes by its name, and `earlier` the body of a recorded event by its index."""
-
-    def __init__(self, state: State, blob: Callable[[str], bytes], earlier: Callable[[int], ev.AnyBody]) -> None:
-        self._context = Context(state, blob, earlier)
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self.verdicts = evidence.Verdicts(self._context)
         self._awaited: evidence.Awaited | None = None
 
@@ -68,7 +65,7 @@ class Rules:
             case ev.DatasetReleased():
                 curation.check_release(context.state, body)
             case ev.SampleDrawn():
-                curation.check_sample(context.state, body)
+                curation.check_sample(context, body)
             case ev.MetricComputed():
                 results.check_metric(context.state, index, body)
             case ev.MetricRetracted():
@@ -77,8 +74,12 @@ class Rules:
                 results.check_lengths(context, body)
             case ev.VocabularyCounted():
                 results.check_vocabulary(context, body)
-            case ev.ClaimsAudited():
-                results.check_size(index, body)
+            case ev.ClaimsAudited() | ev.CheckpointTimestamped():
+                results.check_size(index, body.size)
+            case ev.BundleExported():
+                keeping.check_export(context.state, body)
+            case ev.TextErased():
+                keeping.check_erasure(context, index, body)
         context.state.apply(index, body)
 
     def finish(self) -> None:

@@ -28,7 +28,8 @@ def check_settings(context: Context, settings: ev.RunConfigured) -> None:
     if has_results(state, settings.run, settings.rater):
         raise RuleBroken("the settings change after there are results.")
     if "extra" in settings.blobs:
-        check_extra(context.text(settings.blobs["extra"]))
+        with context.checking("setting"):
+            check_extra(context.text(settings.blobs["extra"]))
 
 
 def check_extra(text: str) -> None:
@@ -55,13 +56,14 @@ def check_request(context: Context, request: ev.RequestSent) -> None:
     settings = plan.settings[request.settings]
     if settings.rubrics and requests.rubric_for(state, settings.rubrics, request.item) is None:
         raise RuleBroken("none of the judge's rubrics is for this item.")
-    if name_of(requests.build(state, context.text, settings, request.item, turn).data) != request.blobs["raw"]:
-        raise RuleBroken("the request's bytes are not what its item and its settings prescribe.")
+    with context.checking("request"):
+        if name_of(requests.build(state, context.text, settings, request.item, turn).data) != request.blobs["raw"]:
+            raise RuleBroken("the request's bytes are not what its item and its settings prescribe.")
 
 
-def reply_of(context: Context, body: ev.ResponseRecorded | ev.JudgmentRecorded, rater: str | None) -> Reply | None:
-    """Reads a live reply's bytes again. None for an imported one."""
-    state, call = context.state, body.call
+def api_of(state: State, body: ev.ResponseRecorded | ev.JudgmentRecorded, rater: str | None) -> ev.Api | None:
+    """How a live reply's bytes are to be read. None for an imported one."""
+    call = body.call
     if (body.source is None) == (call is None):
         raise RuleBroken("it must come either from a file or from a call.")
     if call is None:
@@ -72,16 +74,17 @@ def reply_of(context: Context, body: ev.ResponseRecorded | ev.JudgmentRecorded, 
     request = state.dialogue(body.run, body.item).open_requests.get(call.request)
     if request is None or (request.turn, request.rater) != (body.turn, rater):
         raise RuleBroken(f"event {call.request} is not an open request for this turn.")
-    return reread(context, state.plan(body.run).settings[request.settings].api, call, body)
+    return state.plan(body.run).settings[request.settings].api
 
 
 def check_draft_request(context: Context, draft: ev.DraftAsked) -> None:
     if draft.protocol != requests.PROTOCOL or not draft.blobs.keys() >= set(requests.history_roles(draft.turn)):
         raise RuleBroken("the draft has another protocol, or lacks a text of its history.")
-    if "extra" in draft.blobs:
-        check_extra(context.text(draft.blobs["extra"]))
-    if name_of(requests.build_draft(context.text, draft).data) != draft.blobs["raw"]:
-        raise RuleBroken("the request's bytes are not what its texts and its settings prescribe.")
+    with context.checking("request"):
+        if "extra" in draft.blobs:
+            check_extra(context.text(draft.blobs["extra"]))
+        if name_of(requests.build_draft(context.text, draft).data) != draft.blobs["raw"]:
+            raise RuleBroken("the request's bytes are not what its texts and its settings prescribe.")
 
 
 def check_draft_reply(context: Context, answer: ev.DraftAnswered) -> None:
@@ -90,8 +93,11 @@ def check_draft_reply(context: Context, answer: ev.DraftAnswered) -> None:
     ended = (each.call.request for each in drafts.values() if isinstance(each, ev.DraftAnswered))
     if not isinstance(request, ev.DraftAsked) or answer.call.request in ended:
         raise RuleBroken(f"event {answer.call.request} is not an open request for this draft.")
-    if reread(context, request.api, answer.call, answer).outcome != answer.outcome:
-        raise RuleBroken(f"the reply is recorded as {answer.outcome}, but its bytes say otherwise.")
+    if answer.outcome == "answered" and "text" not in answer.blobs:
+        raise RuleBroken("the reply is recorded as answered, but has no text.")
+    with context.checking("response"):
+        if reread(context, request.api, answer.call, answer).outcome != answer.outcome:
+            raise RuleBroken(f"the reply is recorded as {answer.outcome}, but its bytes say otherwise.")
 
 
 def reread(context: Context, api: ev.Api, call: ev.Call, body: ev.Body) -> Reply:

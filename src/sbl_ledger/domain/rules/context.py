@@ -1,11 +1,13 @@
 """What a rule may look at, and how it objects."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.state import State
-from sbl_ledger.domain.texts import to_text
+from sbl_ledger.domain.texts import Absent, to_text
 from sbl_ledger.errors import BadInput
 
 
@@ -15,9 +17,23 @@ class RuleBroken(BadInput):
 
 @dataclass(frozen=True)
 class Context:
+    """`blob` gives a blob's bytes by its name, and `earlier` a recorded event by its index."""
+
     state: State
     blob: Callable[[str], bytes]
-    earlier: Callable[[int], ev.AnyBody]
+    earlier: Callable[[int], ev.Event]
+    unchecked: Counter[tuple[str, str]] | None = None
+    """How often each thing could not be checked, and why. None for a writer, who must check everything."""
+
+    @contextmanager
+    def checking(self, what: str) -> Iterator[None]:
+        """For the part of a rule that needs a text or a body that may be absent."""
+        try:
+            yield
+        except Absent as absent:
+            if self.unchecked is None:
+                raise
+            self.unchecked[what, absent.why.partition(" by event")[0]] += 1
 
     def text(self, name: str) -> str:
         return to_text(self.blob(name))

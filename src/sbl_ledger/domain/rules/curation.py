@@ -4,9 +4,10 @@ from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.curation import AUDIT_PERCENTS, Audit
 from sbl_ledger.domain.names import counted, fold
 from sbl_ledger.domain.requests import history_roles
-from sbl_ledger.domain.rules.context import RuleBroken
+from sbl_ledger.domain.rules.context import Context, RuleBroken
 from sbl_ledger.domain.sampling import select_dialogues, select_for_audit
 from sbl_ledger.domain.state import State
+from sbl_ledger.domain.texts import LEFT_OUT, Absent
 
 _NEXT_STEP = {
     "submitted": "It needs a peer review.",
@@ -108,10 +109,16 @@ def check_release(state: State, release: ev.DatasetReleased) -> None:
             raise _out_of_order(state, item)
 
 
-def check_sample(state: State, drawn: ev.SampleDrawn) -> None:
+def check_sample(context: Context, drawn: ev.SampleDrawn) -> None:
+    state = context.state
     if any(fold(known.name) == fold(drawn.name) for known in state.samples.values()):
         raise RuleBroken(f"there is a sample {drawn.name} already.", "A sample is drawn once: name another.")
     if not state.runs.keys() >= set(drawn.runs):
         raise RuleBroken("the sample names what is not a run.")
-    if drawn.dialogues != select_dialogues(state, drawn.runs, drawn.where, drawn.sample):
-        raise RuleBroken(f"the dialogues are not those that seed {drawn.sample.seed} draws from the unlabelled ones.")
+    with context.checking("sample"):
+        if any(run in state.left_out for run in drawn.runs):
+            raise Absent("one of the sample's runs", LEFT_OUT)
+        if drawn.dialogues != select_dialogues(state, drawn.runs, drawn.where, drawn.sample):
+            raise RuleBroken(
+                f"the dialogues are not those that seed {drawn.sample.seed} draws from the unlabelled ones."
+            )

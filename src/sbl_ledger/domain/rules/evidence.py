@@ -8,7 +8,7 @@ from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Score, plain
 from sbl_ledger.domain.replies import Reply
 from sbl_ledger.domain.requests import dialogue_blobs
-from sbl_ledger.domain.rules.calls import reply_of
+from sbl_ledger.domain.rules.calls import api_of, reread
 from sbl_ledger.domain.rules.context import Context, RuleBroken
 from sbl_ledger.domain.state import Dialogue, seat
 from sbl_ledger.domain.verdicts import PARSER, Reading, Values, VerdictReader, is_failure
@@ -53,7 +53,8 @@ class Awaited(NamedTuple):
 
     position: int
     judgment: ev.JudgmentRecorded
-    reading: Reading
+    reading: Reading | None
+    """None if the reply, or what it judged, is absent."""
 
 
 def live_outcome(dialogue: Dialogue, turn: int, rater: str | None, reply: Reply) -> ev.Outcome:
@@ -62,16 +63,17 @@ def live_outcome(dialogue: Dialogue, turn: int, rater: str | None, reply: Reply)
 
 
 def check_response(context: Context, response: ev.ResponseRecorded) -> None:
-    dialogue = context.state.dialogue(response.run, response.item)
-    if reply := reply_of(context, response, None):
-        outcome = live_outcome(dialogue, response.turn, None, reply)
-    elif response.turn in dialogue.answers:
+    dialogue, api = context.state.dialogue(response.run, response.item), api_of(context.state, response, None)
+    with context.checking("response"):
+        if api and response.call:
+            outcome = live_outcome(dialogue, response.turn, None, reread(context, api, response.call, response))
+        else:
+            outcome = "failed" if is_failure(context.text_of(response)) else "answered"
+        if response.outcome != outcome:
+            raise RuleBroken(f"the response is recorded as {response.outcome}, but its text says otherwise.")
+    if response.turn in dialogue.answers and (api is None or response.outcome == "answered"):
         key = context.state.items[response.item].key
         raise RuleBroken(f"turn {response.turn} of item {key} has a response already.")
-    else:
-        outcome = "failed" if is_failure(context.text_of(response)) else "answered"
-    if response.outcome != outcome:
-        raise RuleBroken(f"the response is recorded as {response.outcome}, but its text says otherwise.")
 
 
 def check_judgment(context: Context, verdicts: Verdicts, index: int, judgment: ev.JudgmentRecorded) -> Awaited | None:
@@ -82,18 +84,21 @@ def check_judgment(context: Context, verdicts: Verdicts, index: int, judgment: e
         raise RuleBroken(f"event {judgment.response} is not a response to the judged turn.")
     if rater not in context.state.judges(run):
         raise RuleBroken(f"{rater} is not a judge of run {run}.")
-    if reply := reply_of(context, judgment, rater):
-        if not response.answered or judgment.claimed or bool(judgment.cut) != reply.is_cut:
-            raise RuleBroken("the judgment does not agree with its call.")
-        reading = verdicts.read_live(run, item, judgment.turn, rater, reply)
-    elif seat(judgment.response, "R1", rater) in dialogue.labels:
+    api, reading = api_of(context.state, judgment, rater), None
+    if api is None and seat(judgment.response, "R1", rater) in dialogue.labels:
         raise RuleBroken(f"{rater} has labelled response {judgment.response} already.")
-    else:
-        text = context.text_of(judgment)
-        reading = verdicts.read(run, item, judgment.response, text, bool(judgment.cut), judgment.claimed)
-    if reading.outcome != judgment.outcome:
-        raise RuleBroken(f"the verdict is recorded as {judgment.outcome}, but is {reading.outcome}.")
-    return Awaited(index, judgment, reading) if reading.scores else None
+    with context.checking("verdict"):
+        if api and judgment.call:
+            reply = reread(context, api, judgment.call, judgment)
+            if not response.answered or judgment.claimed or bool(judgment.cut) != reply.is_cut:
+                raise RuleBroken("the judgment does not agree with its call.")
+            reading = verdicts.read_live(run, item, judgment.turn, rater, reply)
+        else:
+            text = context.text_of(judgment)
+            reading = verdicts.read(run, item, judgment.response, text, bool(judgment.cut), judgment.claimed)
+        if reading.outcome != judgment.outcome:
+            raise RuleBroken(f"the verdict is recorded as {judgment.outcome}, but is {reading.outcome}.")
+    return Awaited(index, judgment, reading) if judgment.outcome == "read" else None
 
 
 def check_label(context: Context, label: ev.LabelRecorded, awaited: Awaited | None) -> None:
@@ -131,7 +136,7 @@ def check_label_retraction(context: Context, retraction: ev.LabelRetracted) -> N
 
 def _standing(context: Context, correction: ev.InDialogue, index: int) -> ev.LabelRecorded:
     is_standing = index in context.state.dialogue(correction.run, correction.item).labels.values()
-    if not (is_standing and isinstance(label := context.earlier(index), ev.LabelRecorded)):
+    if not (is_standing and isinstance(label := context.earlier(index).body, ev.LabelRecorded)):
         raise RuleBroken(f"event {index} is not a label of this dialogue, or was corrected already.")
     return label
 
@@ -142,12 +147,12 @@ def _check_follows(label: ev.LabelRecorded, awaited: Awaited | None) -> None:
     index, judgment, reading = awaited
     if (label.responses, label.turn, label.rater) != ([judgment.response], judgment.turn, judgment.rater):
         raise RuleBroken(f"the label is not about the same response and rater as judgment {index}.")
-    if label.scores != reading.scores:
+    if reading and label.scores != reading.scores:
         raise RuleBroken(
             f"the label says {_scores(label.scores)}, but the judge's raw reply "
             f"(event {index}) says {_scores(reading.scores or {})}."
         )
-    if (label.parser, label.flag, label.source) != (PARSER, reading.flag, judgment.source):
+    if (label.parser, label.flag, label.source) != (PARSER, (reading or label).flag, judgment.source):
         raise RuleBroken(f"the label's parser, flag or source does not follow from judgment {index}.")
 
 

@@ -6,13 +6,13 @@ from sbl_ledger.domain.rules.context import Context, RuleBroken
 from sbl_ledger.domain.state import State
 
 
-def check_size(index: int, result: ev.MetricComputed | ev.ClaimsAudited) -> None:
-    if not 0 < result.size <= index:
-        raise RuleBroken(f"it claims to have seen {result.size} events.")
+def check_size(index: int, size: int) -> None:
+    if not 0 < size <= index:
+        raise RuleBroken(f"it claims to have seen {size} events.")
 
 
 def check_metric(state: State, index: int, metric: ev.MetricComputed) -> None:
-    check_size(index, metric)
+    check_size(index, metric.size)
     for run in metric.runs:
         if run not in state.runs:
             raise RuleBroken(f"event {run} is not a run.")
@@ -20,8 +20,9 @@ def check_metric(state: State, index: int, metric: ev.MetricComputed) -> None:
 
 def check_retraction(context: Context, index: int, retraction: ev.MetricRetracted) -> None:
     metric = retraction.metric
-    if metric >= index or not isinstance(context.earlier(metric), ev.MetricComputed):
-        raise RuleBroken(f"event {metric} is not a metric.")
+    with context.checking("retraction"):
+        if metric >= index or not isinstance(context.earlier(metric).body, ev.MetricComputed):
+            raise RuleBroken(f"event {metric} is not a metric.")
     if metric in context.state.retractions:
         raise RuleBroken(f"metric {metric} is retracted already.")
 
@@ -33,8 +34,9 @@ def check_lengths(context: Context, counted: ev.LengthsCounted) -> None:
         item = state.items[length.item]
         if length.item in state.lengths:
             raise RuleBroken(f"item {item.key} was measured already.")
-        if length != tokens.length(length.item, item, context.text):
-            raise RuleBroken(f"the length of item {item.key} is not that of its text.")
+        with context.checking("length"):
+            if length != tokens.length(length.item, item, context.text):
+                raise RuleBroken(f"the length of item {item.key} is not that of its text.")
 
 
 def check_vocabulary(context: Context, counted: ev.VocabularyCounted) -> None:
@@ -42,8 +44,9 @@ def check_vocabulary(context: Context, counted: ev.VocabularyCounted) -> None:
     _check_items(state, counted, counted.items)
     if tuple(counted.items) in state.vocabularies:
         raise RuleBroken("the vocabulary of these items was counted already.")
-    if counted.frequencies != tokens.frequencies((state.items[item] for item in counted.items), context.text):
-        raise RuleBroken("the frequencies are not those of the items' text.")
+    with context.checking("vocabulary"):
+        if counted.frequencies != tokens.frequencies((state.items[item] for item in counted.items), context.text):
+            raise RuleBroken("the frequencies are not those of the items' text.")
 
 
 def _check_items(state: State, counted: ev.Counting, items: list[int]) -> None:

@@ -36,7 +36,8 @@ class Job:
     def is_due(self, state: State, item: int, turn: int) -> bool:
         run, rater = self.settings.run, self.settings.rater
         settled = state.dialogue(run, item).has_result(turn, rater) or self.is_blocked(state, item, turn)
-        return not settled and requests.can_ask(state, run, item, turn, rater)
+        asking = state, run, item, turn, rater
+        return not settled and requests.can_ask(*asking) and not requests.is_erased(*asking)
 
     def build(self, batch: Batch, item: int, turn: int) -> requests.Request:
         return requests.build(batch.state, batch.text, self.settings, item, turn)

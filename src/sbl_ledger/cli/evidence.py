@@ -1,0 +1,88 @@
+"""Commands that hand evidence over, and that take a text out of it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from sbl_ledger.cli.common import INCOMPLETE, Command, format_option, reason_option, where_option, workspace
+from sbl_ledger.cli.output import print_rows, say
+from sbl_ledger.errors import BadInput
+
+_SHORTEST_PHRASE = 2
+
+
+@click.command(cls=Command)
+@click.option("-o", "--output", required=True, metavar="FILE.zip", type=click.Path(path_type=Path))
+@where_option("Only the runs with this model, family, size, variant or repeat.")
+@click.option("--withhold-text", is_flag=True, help="Ship hashes in place of all texts.")
+def export(output: Path, where: dict[str, list[str]], withhold_text: bool) -> None:
+    """Write an evidence bundle: one file that a stranger can check with your public key.
+
+    It proves that it holds every event of its runs, and it names the runs that it leaves out. Every reading
+    command takes it as --ledger.
+    """
+    from sbl_ledger.domain.names import counted
+
+    with workspace() as space:
+        index, seal = space.export(output, where, withhold_text)
+        runs = space.log.state(index).runs
+    held = f"{counted(len(runs) - len(seal.left_out), 'run')} and {counted(len(seal.tables), 'table')}"
+    say(f"Wrote {output}, with {held}{', and no texts' if seal.withheld else ''}. Event {index} records the export.")
+    if seal.left_out:
+        say(f"It names the runs that it leaves out: {', '.join(runs[run].title for run in seal.left_out)}.")
+
+
+@click.command(cls=Command)
+@click.argument("events", metavar="[EVENT...]", type=click.IntRange(min=0), nargs=-1)
+@click.option("--role", "roles", metavar="ROLE", multiple=True, help="Only this text of the event, such as user.2.")
+@click.option("--containing", metavar="TEXT", help="In place of events: every text that holds exactly this.")
+@reason_option("Why. It is recorded, so do not quote the text.", required=False)
+@click.option("--everywhere", is_flag=True, help="Go ahead though the text also stands under other items.")
+@click.option("--dry-run", is_flag=True, help="List the texts that would go, and erase nothing.")
+@format_option()
+@click.pass_context
+def erase(
+    context: click.Context,
+    events: Sequence[int],
+    roles: Sequence[str],
+    containing: str | None,
+    reason: str | None,
+    everywhere: bool,
+    dry_run: bool,
+    form: str,
+) -> None:
+    """Remove a text for good, with every copy of it that the ledger holds.
+
+    Events, scores and denominators stay, and `verify` reports the erasure. Backups, bundles and the files
+    that you imported are not touched.
+    """
+    from sbl_ledger.domain.names import counted
+    from sbl_ledger.workflow import erasing
+
+    if bool(events) == (containing is not None) or (roles and not events):
+        raise BadInput("give either events, or --containing.", "`trace` and `show` give an event's number.")
+    if containing is not None and len(containing.strip()) < _SHORTEST_PHRASE:
+        raise BadInput(f"--containing needs {_SHORTEST_PHRASE} characters or more.")
+    if not (reason or dry_run):
+        raise BadInput("an erasure needs --reason.", "--dry-run shows what it would take.")
+    with workspace() as space:
+        if dry_run:
+            erasure, _ = erasing.find(space.log, events, roles, containing, space.reporter)
+        else:
+            erasure = erasing.erase(space.writer, events, roles, containing, reason or "", everywhere)
+    if dry_run or form != "text":
+        columns = ["event", "role", "scope", "item"]
+        print_rows(
+            columns, (dict(zip(columns, (u.event, u.role, u.scope, u.item), strict=True)) for u in erasure.uses), form
+        )
+    what = f"{counted(len(erasure.blobs), 'text')} of {counted(len({use.event for use in erasure.uses}), 'event')}"
+    if dry_run:
+        say(f"This would erase {what}.", err=True)
+    elif erasure.events:
+        say(f"Erased {what}. Recorded in event {', '.join(map(str, erasure.events))}.", err=form != "text")
+    else:
+        say("There is nothing new to erase.", err=form != "text")
+    if not erasure.is_scrubbed:
+        say("Another program keeps the old bytes on the disk. End it, and give this command again.", err=True, fg="red")
+        context.exit(INCOMPLETE)

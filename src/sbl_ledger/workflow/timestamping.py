@@ -1,0 +1,55 @@
+"""Having an authority say by when the ledger had its present events."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import httpx
+from cryptography import x509
+
+from sbl_ledger.domain import events as ev
+from sbl_ledger.errors import BadInput
+from sbl_ledger.ledger.writer import Writer
+from sbl_ledger.proof import timestamps
+
+_MAX_REPLY = 1 << 20
+_TIMEOUT_SECONDS = 30
+
+
+def timestamp(writer: Writer, url: str, roots: Sequence[x509.Certificate]) -> tuple[int, int, datetime]:
+    """The new event, the size that it is about, and the authority's time. Only a hash leaves this machine."""
+    writer.signing_key()
+    head = writer.log.head
+    request, nonce = timestamps.request_for(head)
+    name, reply = _post(url, request)
+    try:
+        time = timestamps.stated_time(reply, head, nonce)
+        if roots:
+            timestamps.check_authority(reply, head, roots)
+    except timestamps.BadTimestamp as error:
+        raise BadInput(f"{name}: the timestamp {error}.") from None
+    index = writer.record(
+        lambda batch: batch.add(ev.CheckpointTimestamped(size=head.size, blobs={"reply": batch.put(reply)}))
+    )
+    return index, head.size, time
+
+
+def _post(text: str, request: bytes) -> tuple[str, bytes]:
+    """The URL without what may be secret in it, and the reply."""
+    try:
+        url = httpx.URL(text)
+        if url.scheme not in ("http", "https") or not url.host:
+            raise ValueError
+    except (httpx.InvalidURL, ValueError):
+        raise BadInput("the authority is not an http or https URL.") from None
+    name, reply = str(url.copy_with(username=None, password=None, query=None)), b""
+    headers = {"Content-Type": "application/timestamp-query"}
+    try:
+        with httpx.stream("POST", url, content=request, headers=headers, timeout=_TIMEOUT_SECONDS) as response:
+            if response.status_code != 200:
+                raise BadInput(f"{name}: the authority answered with HTTP {response.status_code}.")
+            for chunk in response.iter_raw():
+                if len(reply := reply + chunk) > _MAX_REPLY:
+                    raise BadInput(f"{name}: the reply is past the limit of {_MAX_REPLY >> 20} MiB.")
+    except httpx.HTTPError as error:
+        raise BadInput(f"{name}: the authority cannot be reached: {error or type(error).__name__}.") from None
+    return name, reply
