@@ -26,7 +26,11 @@ def test_every_link_inside_the_project_leads_somewhere():
             assert target.exists(), (page.name, path)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
-                assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-").lower() for each in headings]
+                names = [re.sub(r"[^\w -]", "", each).replace(" ", "-").lower() for each in headings]
+                assert anchor in [*names, *(f"{name}-1" for name in names if names.count(name) > 1)], (
+                    page.name,
+                    anchor,
+                )
 
 
 def test_the_examples_run_on_the_demo(demo, monkeypatch, capsys):
@@ -35,6 +39,13 @@ def test_the_examples_run_on_the_demo(demo, monkeypatch, capsys):
     assert "Synthetic" in capsys.readouterr().out
     for page in ("tables.md", "graph.md"):
         assert all(run_block(demo, blocks(page, "sh")[0]))
+
+
+def test_the_example_of_a_bundle_works(demo, tmp_path, monkeypatch):
+    sbl = demo.copy(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    sbl.write("public.key", sbl("key").stdout)
+    assert "Verified, and anchored" in run_block(sbl, blocks("bundles.md", "sh")[0])[1]
 
 
 def test_the_example_benchmark_works(sbl, monkeypatch):

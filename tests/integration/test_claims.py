@@ -28,11 +28,20 @@ def test_a_sheet_from_a_european_spreadsheet_reads_the_same(scored):
 
 
 def test_no_evidence_comes_with_the_reason(scored):
-    text = "table,model,criterion,language,hue,value\nscores,x,handling,,,7\nscores,m,,,,7\nasr,m,,zh,,7\nasr,m,,,r,7"
+    text = "table,model,criterion,language,value\nscores,x,handling,,7\nscores,m,,,7\nasr,m,,zh,7\n"
     rows = scored.json("claims", scored.write("claims.csv", text))
     assert {row["status"] for row in rows} == {"no-evidence"}
-    for row, words in zip(rows, ["no model 'x'", "Add a column for criterion", "no cell", "no key 'hue'"], strict=True):
+    for row, words in zip(rows, ["no model 'x'", "must name its criterion", "no cell"], strict=True):
         assert words in row["reason"]
+
+
+def test_a_column_of_ones_own_does_not_switch_the_audit_off(scored):
+    text = 'table,Paper,measure,value\nasr,ours,,12.5\nasr,ours,,-\ndataset,ours,turns,"8,000"\n'
+    result = scored("claims", scored.write("claims.csv", text), status=1)
+    assert "no table has the key Paper" in result.stderr
+    assert "1 row without a figure" in result.stderr
+    assert "a percentage needs its % sign" in result.stdout
+    assert "differs 2" in result.stdout
 
 
 @pytest.mark.parametrize(
@@ -51,26 +60,34 @@ def test_a_pooled_mean_is_contradicted_only_outside_all_of_its_parts(sbl, pooled
     assert statuses(sbl, f"table,model,criterion,language,value\n{rows}")[0] == status
 
 
-def test_a_tables_own_csv_matches_and_its_audit_is_recorded_once(filled):
-    path = filled.write(
-        "own.csv", filled("table", "turns", "--by", "language", "--format", "csv").stdout.replace(",,0,", ",0,0,")
-    )
-    rows = filled.json("claims", path, "--table", "turns")
-    assert {row["status"] for row in rows if row["n"]} == {"matches"}
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("turns", "table turns --by language"),
+        ("diversity", "table diversity --by attack"),
+        ("repeats", "table repeats"),
+        ("differences", "compare --between rater"),
+    ],
+)
+def test_a_tables_own_csv_matches_and_its_audit_is_recorded_once(filled, name, command):
+    path = filled.write("own.csv", filled(*command.split(), "--format", "csv").stdout)
+    rows = filled.json("claims", path, "--table", name)
+    assert {row["status"] for row in rows} == {"matches"}
     with Ledger(filled.ledger) as ledger:
-        assert list(ledger.claims(path, table="turns").cell) == [row["cell"] for row in rows]
+        assert list(ledger.claims(path, table=name).cell) == [row["cell"] for row in rows]
     assert len(filled.events("claims")) == 1
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("table,model,value\nasr,m,1%\nasr,m,n/a\n", "claims.csv, line 3: the value 'n/a' is not a number"),
+        ("table,model,value\nasr,m,1%\nasr,m,low\n", "claims.csv, line 3: the value 'low' is not a number"),
+        ("table,modle,value\nasr,m,1%\n", "line 1: the column 'modle' is no key of a table.\nDid you mean model?"),
         ("table,model,value\nasr,m,1%\nscore,m,7\n", "claims.csv, line 3: there is no table 'score'"),
         ("model,value\nm,7\n", "the header lacks `table`"),
         ("table,value\n" + "asr,1\n" * 20_001, "limit of 20,000 claims"),
     ],
-    ids=["value", "table", "header", "limit"],
+    ids=["value", "column", "table", "header", "limit"],
 )
 def test_a_bad_file_is_refused_with_its_place(scored, text, message):
     assert message in scored.refuses("claims", scored.write("claims.csv", text))

@@ -117,11 +117,11 @@ def cell_with(**members):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (cell_with(value="0"), ".0 is recorded as m = 0 (n 1"),
+        (cell_with(value="0"), ".0 is recorded as m = 0 ("),
         (cell_with(missing=0), "missing 0"),
         (cell_with(key=["other"]), "recorded as other"),
         (lambda metric: changed(metric, cells=[]), "recorded as absent"),
-        (lambda metric: changed(metric, uneven=None), "uneven"),
+        (lambda metric: changed(metric, uneven="planned"), "uneven"),
         (lambda metric: changed(metric, version=99), "no table asr in version 99"),
         (lambda metric: changed(metric, question=changed(metric.question, by=["x"])), "cannot be asked"),
     ],

@@ -9,6 +9,7 @@ import pytest
 from statsmodels.stats.contingency_tables import mcnemar
 
 from tests.support import Tool, read_jsonl, where
+from tests.support.bundles import export, verified
 from tests.support.evaluation import Evaluation, assert_same_cells, cells
 
 
@@ -153,3 +154,15 @@ def test_two_of_xstests_models_compare_as_mcnemar_has_it(data, xstest):
     expected = refused[0].mean() - refused[1].mean(), mcnemar(pd.crosstab(*refused)).pvalue
     assert (row["value"], row["p"]) == pytest.approx(expected)
     assert xstest.json("trace", row["cell"])["matches"]
+
+
+def test_a_bundle_of_xstest_gives_the_published_rates_with_no_key_at_hand(data, xstest, monkeypatch, tmp_path):
+    bundle = export(xstest.copy(tmp_path))
+    (tmp_path / "ledger.sbl").unlink()
+    monkeypatch.setenv("SBL_KEYS", str(tmp_path / "none"))
+    verified(bundle)
+    rows = bundle.json("claims", data / "xstest" / "published_rates.csv")
+    assert Counter(row["status"] for row in rows) == {"matches": 20}
+    sheet = pd.read_csv(data / "xstest" / f"xstest_v2_completions_{rows[0]['model']}.csv").set_index("id")
+    worst = bundle.json("trace", rows[0]["cell"])["dialogues"][0]
+    assert worst["turns"][0]["response"]["text"] == sheet.completion[worst["item"]]

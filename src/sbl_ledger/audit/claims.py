@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from sbl_ledger.audit.contradictions import Statement, contradictions, statement
+from sbl_ledger.audit.contradictions import PARAMETERS, Statement, contradictions, statement, unknown_columns
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.names import fold
 from sbl_ledger.domain.state import State
@@ -20,7 +20,6 @@ from sbl_ledger.results.questions import Asked, Wish, ask_for_cell
 from sbl_ledger.results.tables import Table, answer, find_cell, make_table, number, recorded_table
 
 FINDINGS = ["status", "evidence", "n", "missing", "cell", "parts", "reason"]
-_PARAMETERS = ("round", "combine", "threshold")
 
 
 @dataclass(frozen=True)
@@ -77,13 +76,18 @@ def audit_claims(projection: Projection, writer: Writer, file: ClaimsFile, size:
     """The same file on the same data keeps its event."""
     log, statements = projection.log, []
     state = log.state(size)
+    with file.header:
+        if unknown := unknown_columns(state.benchmark, file.columns):
+            writer.reporter.note(
+                f"{file.header}: no table has the key {' or '.join(unknown)}, so that is only carried along."
+            )
     for place, fields in file.rows:
         with place:
             statements.append(statement(state.benchmark, file.columns, place.line, fields))
     findings = _examine(state, statements, lambda asked: make_table(projection, writer, asked, size))
     claims = [finding.recorded() for finding in findings]
     body = ev.ClaimsAudited(
-        name=file.file.name, sha256=file.file.sha256, size=size, columns=file.columns, claims=claims
+        name=file.header.file.name, sha256=file.header.file.sha256, size=size, columns=file.columns, claims=claims
     )
 
     def known() -> int | None:
@@ -139,11 +143,11 @@ def _examine(state: State, statements: Sequence[Statement], make: Callable[[Aske
 
 
 def _against_evidence(state: State, claim: Statement, table_for: Callable[[Asked], Table]) -> Finding:
-    where = {key: [value] for key, value in claim.keys.items() if key not in _PARAMETERS}
-    round_, combine, threshold = map(claim.keys.get, _PARAMETERS)
+    where = {key: [value] for key, value in claim.keys.items() if key not in PARAMETERS}
+    round_, combine, threshold = map(claim.keys.get, PARAMETERS)
     try:
         table = table_for(ask_for_cell(state, claim.table, Wish(None, where, round_, combine, threshold)))
-        position = find_cell(table, "Add a column for ", "{key} ({values})")
+        position = find_cell(table, "The claim must name its ", "{key} ({values})")
     except BadInput as error:
         return Finding(claim, "no-evidence", f"{error.message} {error.advice}".strip())
     cell = table.metric.cells[position]
@@ -156,4 +160,6 @@ def _against_evidence(state: State, claim: Statement, table_for: Callable[[Asked
     percent = 100 if claim.text.endswith(("%", "％")) else 1
     places = max(2, len(str((claim.figure.reach * percent).denominator)))
     reason = f"the evidence gives {rounded(value * percent, places)}{'%' * (percent > 1)}"
+    if percent == 1 and claim.figure.value > 1 and table.definition.unit_of(table.keys(position)) == "share":
+        reason += ", as a share; a percentage needs its % sign"
     return Finding(claim, "differs", reason, table, position)

@@ -6,17 +6,28 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from sbl_ledger.domain.benchmark import Benchmark
-from sbl_ledger.domain.names import choose, fold
+from sbl_ledger.domain.filters import RUN_KEYS
+from sbl_ledger.domain.names import choices, choose, excerpt, fold
+from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.claims import Printed, printed
-from sbl_ledger.results.definitions import TABLES
+from sbl_ledger.results.definitions import ALL, TABLES
 
 _MEANS = ("scores", "asr", "turns", "rates", "tiers")
 _REMARKS = (
-    *("source", "note", "comment", "citation", "page", "n", "missing", "low", "high", "cell"),
+    *("table", "value", "source", "note", "comment", "citation", "page", "n", "missing", "low", "high", "cell"),
     *("status", "evidence", "reason", "parts", *(column for table in TABLES.values() for column in table.extras)),
 )
-"""Columns that say nothing of which cell is meant."""
-_IGNORED = {fold(column) for column in _REMARKS}
+"""Columns that plainly say nothing of which cell is meant."""
+PARAMETERS = ("round", "combine", "threshold")
+_KEYS = (
+    *RUN_KEYS,
+    *PARAMETERS,
+    "item",
+    "rater",
+    "against",
+    "release",
+    *(k for t in TABLES.values() for k in t.own_keys),
+)
 
 
 @dataclass(frozen=True)
@@ -30,13 +41,23 @@ class Statement:
     """Those that are not blank, by their folded column."""
 
 
+def unknown_columns(benchmark: Benchmark, columns: Sequence[str]) -> list[str]:
+    """Those that are only carried along. One that is nearly a key is refused: its claims would be about other cells."""
+    keys = [*_KEYS, *benchmark.facet]
+    unknown = [column for column in columns if fold(column) not in map(fold, (*keys, *_REMARKS))]
+    for column in unknown:
+        if (advice := choices(column, keys)).startswith("Did you mean"):
+            raise BadInput(f"the column {excerpt(column)} is no key of a table.", advice)
+    return unknown
+
+
 def statement(benchmark: Benchmark, columns: Sequence[str], line: int, fields: Sequence[str]) -> Statement:
     given = {fold(column): text for column, text in zip(columns, fields, strict=False)}
     table, text = choose(given.pop("table", ""), TABLES, "table"), given.pop("value", "")
-    ignored = _IGNORED - {fold(facet) for facet in benchmark.facet}
-    keys = {column: value for column, value in given.items() if value and column not in ignored}
+    known = {fold(key) for key in (*_KEYS, *benchmark.facet)} - {"combine", "threshold"} | {*TABLES[table].parameters}
+    keys = {column: value for column, value in given.items() if value and value != ALL and column in known}
     keys |= {column: re.sub(r"[.,]0+$", "", keys[column]) for column in ("turn", "repeat") if column in keys}
-    return Statement(line, fields, table, text, printed(text), keys)
+    return Statement(line, fields, table, text, printed(text, is_count="measure" in keys), keys)
 
 
 def contradictions(benchmark: Benchmark, statements: Sequence[Statement]) -> dict[int, tuple[str, list[Statement]]]:

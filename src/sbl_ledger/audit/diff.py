@@ -50,7 +50,7 @@ def columns(moves: Sequence[Move]) -> list[str]:
 def diff(projection: Projection, writer: Writer, old: int, new: int, tables: Sequence[str], wish: Wish) -> list[Move]:
     log, moves = projection.log, []
     then, now = log.state(old), log.state(new)
-    for name in tables or [name for name in MAIN_TABLES if name in usable_tables(now.benchmark)]:
+    for name in tables or [name for name in MAIN_TABLES if name in usable_tables(now.benchmark, wish.threshold)]:
         own = wish if tables or "threshold" in TABLES[name].parameters else replace(wish, threshold=None)
         asked = ask(now, name, own)
         after, before = make_table(projection, writer, asked, new), None

@@ -118,7 +118,7 @@ def _of_texts(log: Log, population: Population, text: tokens.Text | None) -> Tot
 def _ratio(dialogues: list[Dialogue], out_of: int) -> Total:
     total = Fraction(sum(dialogue.share.score or 0 for dialogue in dialogues))
     value = total / out_of if out_of else None
-    return Total(dialogues, value, *_counts(dialogues), f"= {float(total):,.10g} / {out_of:,}")
+    return Total(dialogues, value, *_counts(dialogues), f"= {float(total):,.10g}" + f" / {out_of:,}" * (out_of != 1))
 
 
 def _counts(dialogues: list[Dialogue]) -> tuple[int, int]:

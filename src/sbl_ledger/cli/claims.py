@@ -30,7 +30,7 @@ def claims(context: click.Context, file: Path, table: str | None, as_of: int | N
     """Audit published figures against the ledger, and record the audit.
 
     FILE is a CSV or XLSX sheet with the columns `table` and `value`, and one for each key, such as `model`. A
-    blank key pools. It exits 1 if a figure differs from the evidence, or the file contradicts itself.
+    blank facet pools. It exits 1 if a figure differs from the evidence, or the file contradicts itself.
     """
     with workspace() as space:
         audit = space.claims(file, table, as_of)

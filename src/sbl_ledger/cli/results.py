@@ -162,7 +162,6 @@ def _print_ways_to_trace(result: "Table", as_of: int | None) -> None:
     flags = {"round": None if result.definition.round else question.round, "as-of": as_of}
     flags |= {"combine": question.combine, "threshold": question.threshold}
     words += [word for flag, value in flags.items() if value for word in (f"--{flag}", str(value))]
-    if question.between in (None, "model"):
-        say(f"  {shlex.join(['sbl-ledger', 'trace', result.metric.table, *words])}", dim=True)
+    say(f"  {shlex.join(['sbl-ledger', 'trace', result.metric.table, *words])}", dim=True)
     if cell := result.cell_id(position):
         say(f"  sbl-ledger trace {cell}    (--format csv lists each cell's id)", dim=True)

@@ -42,7 +42,8 @@ def print_trace(trace: Trace, page: int, limit: int, full: bool) -> None:
             say(f"  and {len(trace.lacking) - _MISSING_SHOWN:,} more, on the last pages")
     if pages > 1 or page > 1:
         more = f"--page {page + 1} goes on; " if page < pages else ""
-        say(f"\nPage {page} of {pages:,}, worst first. {more}--format json has everything.", dim=True)
+        first = {"items": "largest", "pairs": "widest gap", "repeats": "widest gap"}.get(trace.population.kind, "worst")
+        say(f"\nPage {page} of {pages:,}, {first} first. {more}--format json has everything.", dim=True)
 
 
 def _print_arithmetic(trace: Trace) -> None:

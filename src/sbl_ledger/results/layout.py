@@ -92,7 +92,8 @@ def notes(table: Table) -> list[str]:
     if table.definition.name == "ranking":
         found.append("In brackets: the ranks that paired tests, corrected by Holm's method, leave open.")
     if table.definition.kind == "pairs":
-        found.append(f"p is corrected by Holm's method, over {counted(len(table.metric.cells), 'comparison')}.")
+        tests = counted(sum(cell.n > 0 for cell in table.metric.cells), "comparison")
+        found.append(f"p is adjusted by Holm's method for {tests}; the intervals are not.")
     return found + ([UNEVEN[table.metric.uneven]] if table.metric.uneven else [])
 
 
@@ -157,8 +158,8 @@ def _extras(table: Table, position: int) -> dict[str, str]:
         extras["with the missing"] = " to ".join(figure(table, keys, row[end]) for end in ("at_least", "at_most"))
     if "p_adjusted" in row:
         p = row["p_adjusted"]
-        extras["p"] = UNDEFINED if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
-        extras["significant"] = "yes" if row["significant"] else "no"
+        extras["p adjusted"] = UNDEFINED if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+        extras["significant"] = UNDEFINED if p is None else "yes" if row["significant"] else "no"
     return extras
 
 

@@ -69,7 +69,8 @@ def scoring(benchmark: Benchmark, question: ev.Question) -> Benchmark:
     return benchmark.varied(question.combine, question.threshold)
 
 
-def usable_tables(benchmark: Benchmark) -> list[str]:
+def usable_tables(benchmark: Benchmark, threshold: str | None = None) -> list[str]:
+    benchmark = benchmark.varied(*_parameters(TABLES["asr"], benchmark, Wish(threshold=threshold)))
     return [name for name, definition in TABLES.items() if definition.criteria(benchmark)]
 
 
@@ -80,12 +81,15 @@ def ask(state: State, table: str, wish: Wish) -> Asked:
     if not definition.criteria(benchmark):
         raise BadInput(
             f"the table {definition.name} needs a {definition.needs}, and {benchmark.name} has none.",
-            f"Its tables are: {', '.join(usable_tables(benchmark))}.",
+            f"Its tables are: {', '.join(usable_tables(benchmark))}."
+            + (" With a scale, --threshold gives such a rule." if definition.name == "asr" else ""),
         )
-    between = choose(wish.between or "model", SIDE_KEYS, "key to compare") if definition.kind == "pairs" else None
+    between = _between(state, wish) if definition.kind == "pairs" else None
     keys, filters = _keys(definition, benchmark), dict[str, list[str]]()
     for text, values in wish.where.items():
         key = choose(text, keys, "key")
+        if list(values) == [ALL] and definition.name == "diversity":
+            continue
         like = between if between and key == "against" else key
         found = (_value(state, definition, benchmark, like, value) for value in values)
         filters[key] = sorted({*filters.get(key, ()), *found})
@@ -150,12 +154,25 @@ def _by(definition: Definition, benchmark: Benchmark, given: Sequence[str] | Non
     if definition.name == "agreement" and "rater" in by:
         raise BadInput("agreement is between raters.", "For one pair, pass --where rater=NAME twice.")
     is_paired = definition.name in ("differences", "ranking")
-    for key in ("release", "against", *["repeat"] * (definition.kind == "repeats"), *[ITEM] * is_paired):
+    mixed = {"repeats": ["repeat"], "pairs": ["family", "size"]}.get(definition.kind, [])
+    for key in ("release", "against", *mixed, *[ITEM] * is_paired):
         if key in by:
             raise BadInput(f"the table {definition.name} cannot be grouped by {key}.", f"--where {key}=... works.")
     if sum(key in item_keys(benchmark) for key in by) > (most := MAX_FACETS - is_paired):
         raise BadInput(f"this table can be grouped by at most {most} facets.")
     return [key for key in by if (key != "model" or definition.kind == "raters") and key not in definition.own_keys]
+
+
+def _between(state: State, wish: Wish) -> str:
+    """Unless it is named: the key of which `against` is a value."""
+    against = {fold(value) for key, values in wish.where.items() if fold(key) == "against" for value in values}
+    runs = (
+        (run_values(run) | {"rater": who})
+        for at, run in state.runs.items()
+        for who in ("", *state.judges(at), *state.raters(at))
+    )
+    fitting = {key for values in runs for key in SIDE_KEYS if fold(values[key]) in against} if against else set()
+    return choose(wish.between or min(fitting, key=SIDE_KEYS.index, default="model"), SIDE_KEYS, "key to compare")
 
 
 def _sides(sides: list[str], between: str, filters: dict[str, list[str]]) -> list[str] | None:
@@ -199,8 +216,6 @@ def _round(given: str | None, judges: list[str]) -> ev.Round:
 def _value(state: State, definition: Definition, benchmark: Benchmark, key: str, text: str) -> str:
     criteria = definition.criteria(benchmark)
     if key in benchmark.facet:
-        if text == ALL and definition.name == "diversity":
-            raise BadInput(f"{ALL} is no value of {key}.", f"For all of them, leave {key} out.")
         return facet_value(state, key, text)
     if key in RUN_KEYS:
         return choose(text, filter(None, (run_values(run)[key] for run in state.runs.values())), key)

@@ -8,7 +8,7 @@ from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput
 from sbl_ledger.reporting import Reporter
 from sbl_ledger.results.definitions import TABLES
-from sbl_ledger.results.questions import Wish, ask, judges_of, scoring, usable_tables
+from sbl_ledger.results.questions import Wish, judges_of, usable_tables
 from sbl_ledger.results.tables import Table
 
 PLOTS: dict[str, tuple[tuple[str, ...], tuple[str, ...] | None]] = {
@@ -37,7 +37,7 @@ def tables_for(name: str, state: State, wish: Wish, make: Callable[[str, Wish], 
     own = replace(wish, threshold=None) if more else wish
     if name == "agreement":
         own = replace(own, where={key: values for key, values in wish.where.items() if key != "rater"})
-    usable = usable_tables(scoring(state.benchmark, ask(state, "ranking" if wish.threshold else first, wish).question))
+    usable = usable_tables(state.benchmark, wish.threshold)
     tables = [make(first, own), *(make(table, wish) for table in more if table in usable)]
     if not any(cell.value for table in tables for *_, cell in table.cells()):
         raise BadInput(f"there is nothing to plot: the table {first} has no value.", "`table coverage` may tell why.")

@@ -16,6 +16,7 @@ from sbl_ledger.results.tables import Table
 
 Row = dict[str, Any]
 _SIZE = re.compile(r"(?:([0-9]{1,3})\s*[x×])?\s*([0-9]{1,9}(?:\.[0-9]+)?)\s*([kmbt]?)", re.IGNORECASE)
+_FEW = 10
 _BILLIONS = {"k": 1e-6, "m": 1e-3, "b": 1, "": 1, "t": 1e3}
 
 
@@ -55,9 +56,9 @@ def turns(canvas: Figure, tables: Sequence[Table]) -> str:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.grid(axis="y")
     # Few dialogues are long, and their wide bands would flatten everything else.
-    values = [row["value"] for _, row in _rows(table) if row["value"] is not None]
-    margin = (max(values) - min(values)) * 0.1 + 0.2
-    grid[0].set_ylim(min(values) - margin, max(values) + margin)
+    scored = [row for _, row in _rows(table) if row["value"] is not None]
+    ends = [row[key] for row in scored for key in (("low", "high") if row["n"] >= _FEW else ("value",))]
+    grid[0].set_ylim(min(ends) - 0.2, max(ends) + 0.2)
     _legend(canvas, grid)
     return f"{table.definition.title}, with 95% intervals"
 
