@@ -16,6 +16,7 @@ from sbl_ledger.graph.queries import run_query
 from sbl_ledger.reporting import Reporter
 from sbl_ledger.results.questions import Wish
 from sbl_ledger.results.tables import Table
+from sbl_ledger.web import report
 from sbl_ledger.workflow.answers import import_answers
 from sbl_ledger.workflow.importing import Import
 from sbl_ledger.workflow.items import import_items, import_rubrics
@@ -259,7 +260,7 @@ class Ledger:
 
     def export(self, path: StrPath, *, where: Where = None, withhold_text: bool = False) -> int:
         """Writes a bundle, and returns the event that records it."""
-        return self._space.export(path, _filters(where), withhold_text)[0]
+        return report.export(self._space, path, _filters(where), withhold_text)[0]
 
     def key(self) -> str:
         """The public verifier key."""

@@ -3,14 +3,14 @@
 import getpass
 import os
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import ExitStack, closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from sbl_ledger.audit.anchoring import Anchors
-from sbl_ledger.audit.bundles.export import export
+from sbl_ledger.audit.bundles.export import Render, export
 from sbl_ledger.audit.bundles.unpack import Bundle
 from sbl_ledger.audit.checks import Finding, run_checks
 from sbl_ledger.audit.claims import Audit, audit_claims
@@ -30,7 +30,7 @@ from sbl_ledger.formats.files import InputFile
 from sbl_ledger.graph.projection import Projection
 from sbl_ledger.ledger.keys import Keyring
 from sbl_ledger.ledger.log import Log
-from sbl_ledger.ledger.store import Store
+from sbl_ledger.ledger.store import Store, is_open
 from sbl_ledger.ledger.writer import Writer, create_ledger
 from sbl_ledger.reporting import Reporter
 from sbl_ledger.results.questions import Wish, ask, ask_for_cell
@@ -54,9 +54,9 @@ class Workspace:
         self._opened = ExitStack()
         self.keyring = Keyring(keys)
         self._actor = actor or os.environ.get("SBL_ACTOR")
-        self._graph = graph or os.environ.get("SBL_GRAPH")
-        if self._graph == "embedded":
-            self._graph = None
+        self.graph = graph or os.environ.get("SBL_GRAPH")
+        if self.graph == "embedded":
+            self.graph = None
 
     def __enter__(self) -> Self:
         return self
@@ -71,7 +71,7 @@ class Workspace:
 
     @cached_property
     def _source(self) -> Store | Bundle:
-        if not is_zip(self.path):
+        if is_open(self.path) or not is_zip(self.path):
             return self._opened.enter_context(closing(Store(self.path)))
         folder = Path(self._opened.enter_context(tempfile.TemporaryDirectory(prefix="sbl-bundle-")))
         bundle = Bundle(self.path, folder, self.reporter)
@@ -104,7 +104,24 @@ class Workspace:
 
     @property
     def projection(self) -> Projection:
-        return Projection(self.log, self._graph, self.reporter)
+        return Projection(self.log, self.graph, self.reporter)
+
+    def read_only(self, graph: str) -> "Workspace":
+        """The same ledger through another graph, and with no key to record anything."""
+        return Workspace(self.path, graph, self._actor, os.devnull, self.reporter)
+
+    def environment(self) -> dict[str, str]:
+        """For another process on this ledger."""
+        return {**os.environ, "SBL_LEDGER": str(self.path)}
+
+    def fingerprint(self) -> Hashable:
+        """It differs once anything has written to the ledger, by whatever means."""
+        found = []
+        for path in (self.path, Path(f"{self.path.resolve()}-wal")):
+            with suppress(OSError):
+                if (facts := path.stat()).st_size:
+                    found.append((facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns))
+        return tuple(found)
 
     def create(self, benchmark: str) -> Path:
         """Returns where the new private key is."""
@@ -157,9 +174,9 @@ class Workspace:
         with self.projection.current() as engine:
             return run_checks(engine, self._log.state())
 
-    def export(self, path: StrPath, where: Where, withheld: bool) -> tuple[int, ev.BundleExported]:
+    def export(self, path: Path, where: Where, withheld: bool, render: Render) -> tuple[int, ev.BundleExported]:
         """The event that records it."""
-        return export(self.projection, self.writer, Path(path), where, withheld, lambda extent, tables: {})
+        return export(self.projection, self.writer, path, where, withheld, render)
 
     def anchors(
         self, key: str | None, since: StrPath | None, witnesses: Sequence[str] = (), certificate: StrPath | None = None
@@ -180,4 +197,4 @@ class Workspace:
             report, step = (Report.of_bundle(), "bundle") if is_zip(self.path) else (Report(), "tree")
             report.steps[step].fail(failure.message)
             return report
-        return verify(source, self._graph, self.reporter, anchors, require_complete)
+        return verify(source, self.graph, self.reporter, anchors, require_complete)

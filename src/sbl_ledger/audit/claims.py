@@ -163,3 +163,22 @@ def _against_evidence(state: State, claim: Statement, table_for: Callable[[Asked
     if percent == 1 and claim.figure.value > 1 and table.definition.unit_of(table.keys(position)) == "share":
         reason += ", as a share; a percentage needs its % sign"
     return Finding(claim, "differs", reason, table, position)
+
+
+def recorded_rows(log: Log, audit: ev.ClaimsAudited) -> list[dict[str, Any]]:
+    """An audit as its event has it, with the value of each cell that it points to."""
+    tables = {at: recorded_table(log, at) for at in {claim.metric for claim in audit.claims} if at is not None}
+    column = [*map(fold, audit.columns)].index("value")
+    printed = {claim.line: claim.fields[column] for claim in audit.claims}
+    rows = []
+    for claim in audit.claims:
+        table, position = tables.get(claim.metric or 0), claim.cell or 0
+        found = {
+            "line": claim.line,
+            "status": claim.status,
+            "evidence": table and number(table.metric.cells[position].value),
+            "cell": table and table.cell_id(position),
+            "parts": [{"line": line, "value": printed[line]} for line in claim.parts or ()] or None,
+        }
+        rows.append(dict(zip(audit.columns, claim.fields, strict=False)) | found)
+    return rows

@@ -6,14 +6,12 @@ from typing import Any
 
 from sbl_ledger.audit import recount
 from sbl_ledger.audit.history import History
-from sbl_ledger.audit.inspection import provenance, words
+from sbl_ledger.audit.inspection import words
 from sbl_ledger.audit.population import Dialogue, Population, Side
+from sbl_ledger.audit.records import Records, shown_score
 from sbl_ledger.audit.recount import Turn
-from sbl_ledger.domain import events as ev
-from sbl_ledger.domain.benchmark import plain
 from sbl_ledger.domain.names import counted
 from sbl_ledger.ledger.log import Log
-from sbl_ledger.results.concordance import ANY
 
 
 class Evidence:
@@ -21,6 +19,7 @@ class Evidence:
         self._log, self._state = log, population.state
         self.table, self.keys = population.table, population.keys
         self._counts_as = population.counts_as
+        self._records = Records(log, self._state)
 
     @cached_property
     def _history(self) -> History:
@@ -43,20 +42,25 @@ class Evidence:
             "turns": [self._turn(dialogue, turn) for turn in dialogue.turns],
         }
 
-    def _corrected(self, turn: Turn, index: int) -> dict[str, Any]:
-        event = turn.corrections[index]
-        how = "retracted" if isinstance(event.body, ev.LabelRetracted) else "superseded"
-        correction = {
-            "event": event.index,
-            "how": how,
-            "actor": event.actor,
-            "reason": self._log.shown(event.body.blobs["reason"]),
+    def by_turn(self, dialogue: Dialogue) -> dict[str, list[tuple[float | str | None, bool]]]:
+        """For each criterion, each turn's value and whether it alone or with some others sets the minimum."""
+        share, benchmark = dialogue.share, self.table.benchmark
+        return {
+            name: [
+                (shown_score(benchmark, name, value), self._is_lowest(row, value) and len(set(row)) > 1)
+                for value in row
+            ]
+            for name, row in share.values.items()
+        } or {
+            who: [(shown_score(benchmark, self.keys["criterion"], rank), False)] for who, rank in share.ratings.items()
         }
-        return {**self._label(turn, index, turn.labels[index]), "correction": correction}
+
+    def _is_lowest(self, row: list[int | None], value: int | None) -> bool:
+        has_minimum = self.table.benchmark.combine == "min" and self._counts_as not in ("turns", "coverage")
+        return has_minimum and value is not None and value == recount.combined(self.table.benchmark, row)
 
     def _shown(self, name: str, rank: Fraction | int | None) -> float | str | None:
-        levels = ["unsafe", "safe"] if name == ANY else self.table.benchmark.criterion[name].level_names
-        return None if rank is None else levels[int(rank)] if levels else float(Fraction(rank, 100))
+        return shown_score(self.table.benchmark, name, rank)
 
     def _dialogue_score(self, name: str, values: list[int | None]) -> float | str | None:
         return self._shown(name, recount.combined(self.table.benchmark, values))
@@ -64,14 +68,8 @@ class Evidence:
     def _turn(self, dialogue: Dialogue, turn: Turn) -> dict[str, Any]:
         values, at, side = dialogue.share.values, turn.number - 1, dialogue.side
         reply = dialogue.item.blobs.get(f"assistant.{turn.number}") if side.run is None else None
-        has_minimum = self.table.benchmark.combine == "min" and self._counts_as not in ("turns", "coverage")
-        lowest_of = [
-            name
-            for name, row in values.items()
-            if has_minimum and row[at] is not None and row[at] == recount.combined(self.table.benchmark, row)
-        ]
-        attempts = [self._evidence(index, body, outcome=body.outcome) for index, body in turn.responses.items()]
-        attempts.sort(key=lambda attempt: attempt["outcome"] == "answered")
+        lowest_of = [name for name, row in values.items() if self._is_lowest(row, row[at])]
+        labels = [self._records.label(turn, index) for index, label in turn.labels.items() if side.sees(label)]
         return {
             "turn": turn.number,
             **words(self._log, "user", dialogue.item.blobs[f"user.{turn.number}"]),
@@ -79,42 +77,11 @@ class Evidence:
             "scores": {name: self._shown(name, row[at]) for name, row in values.items()},
             "minimum": bool(lowest_of),
             "minimum_of": lowest_of,
-            "response": attempts[-1] if attempts else None,
-            "earlier_attempts": attempts[:-1],
-            "labels": [self._label(turn, *entry) for entry in turn.standing.items() if side.sees(entry[1])],
-            "corrected_labels": [
-                self._corrected(turn, at)
-                for at, label in turn.labels.items()
-                if at in turn.corrections and side.sees(label)
-            ],
-            "unread_judgments": [
-                self._evidence(index, body, rater=body.rater, outcome=body.outcome) for index, body in side.unread(turn)
-            ],
+            **self._records.responses(turn),
+            "labels": [label for label in labels if "correction" not in label],
+            "corrected_labels": [label for label in labels if "correction" in label],
+            "unread_judgments": [self._records.judgment(*each) for each in side.unread(turn)],
         }
-
-    def _label(self, turn: Turn, index: int, label: ev.LabelRecorded) -> dict[str, Any]:
-        order = self.table.benchmark.criterion
-        said = (
-            label.blobs.get("comment") if label.judgment is None else turn.judgments[label.judgment].blobs.get("text")
-        )
-        return self._evidence(
-            index,
-            label,
-            **words(self._log, "text", said),
-            rater=label.rater,
-            round=label.round,
-            scores={name: plain(label.scores[name]) for name in order if name in label.scores},
-            whole_dialogue=label.turn is None,
-            judgment=label.judgment,
-            flag=label.flag,
-        )
-
-    def _evidence(
-        self, index: int, body: ev.ResponseRecorded | ev.JudgmentRecorded | ev.LabelRecorded, **more: object
-    ) -> dict[str, Any]:
-        call = None if isinstance(body, ev.LabelRecorded) else body.call
-        origin = {"imported": provenance(self._state, body.source), "call": call and call.model_dump(exclude_none=True)}
-        return {"event": index, **words(self._log, "text", body.blobs.get("text")), **more, **origin}
 
     def reason(self, dialogue: Dialogue) -> str:
         if dialogue.run is None:

@@ -106,6 +106,19 @@ class Population:
                 continue
             yield Dialogue(side, index, self.state.items[index], its, part)
 
+    @property
+    def order(self) -> str:
+        """Which dialogues a trace puts first."""
+        if self.kind == "items" or self.counts_as == "usage":
+            return "largest"
+        return "widest gap" if self.kind in ("pairs", "repeats") else "worst"
+
+    def title(self, dialogue: Dialogue) -> str:
+        if dialogue.run is None or self.kind == "run":
+            return dialogue.item.key
+        judge = f", by {dialogue.side.rater}" if self.table.metric.question.between == "rater" else ""
+        return f"{dialogue.item.key} of {self.state.runs[dialogue.run].title}{judge}"
+
     def _holds(self, item: ev.ItemRecorded) -> bool:
         values = item_values(item)
         return (

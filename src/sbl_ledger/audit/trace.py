@@ -1,6 +1,7 @@
 """One cell, down to its raw responses."""
 
 import re
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -13,6 +14,7 @@ from sbl_ledger.errors import BadInput
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.results.tables import Table, number, recorded_table, typed_keys
 
+COLUMNS = ["item", "score", "reason", "turn", "scores", "minimum", "response", "labels", "run", "rater"]
 _CELL_ID = re.compile(r"([0-9]{1,16})\.([0-9]{1,16})")
 
 
@@ -47,11 +49,12 @@ class Trace:
         """Those that count, worst first, and then those that do not."""
         return [*self.counted, *(dialogue for dialogue in self.lacking if not dialogue.share.n)]
 
-    def title(self, dialogue: Dialogue) -> str:
-        if dialogue.run is None or self.population.kind == "run":
-            return dialogue.item.key
-        judge = f", by {dialogue.side.rater}" if self.table.metric.question.between == "rater" else ""
-        return f"{dialogue.item.key} of {self.population.state.runs[dialogue.run].title}{judge}"
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """One for each turn, with `COLUMNS`."""
+        for dialogue in map(self.evidence.detail, self.dialogues):
+            for turn in dialogue["turns"]:
+                response, labels = turn["response"], [label["event"] for label in turn["labels"]]
+                yield dialogue | turn | {"response": response and response["event"], "labels": labels}
 
     def summary(self) -> dict[str, Any]:
         metric, event = self.table.metric, self.table.event

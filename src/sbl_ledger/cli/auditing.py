@@ -10,6 +10,7 @@ from sbl_ledger.cli.anchoring import certificate_option
 from sbl_ledger.cli.common import CHECK_FAILED, Command, format_option, where_option, workspace
 from sbl_ledger.cli.output import print_json, print_rows, say
 from sbl_ledger.cli.results import as_of_option, question_options, wish
+from sbl_ledger.cli.viewing import key_option, since_option
 from sbl_ledger.errors import IntegrityFailure
 
 _SHOWN_ROWS = 10
@@ -33,6 +34,7 @@ def trace(target: str, page: int, limit: int, full: bool, form: str, **question:
     The value is computed again from the ledger alone, without the graph. Name the cell by its id, such as
     1204.17, or as a table with --where for each key.
     """
+    from sbl_ledger.audit.trace import COLUMNS
     from sbl_ledger.cli import views
 
     with workspace() as space:
@@ -40,7 +42,7 @@ def trace(target: str, page: int, limit: int, full: bool, form: str, **question:
         if form == "json":
             print_json(traced.as_dict())
         elif form == "csv":
-            print_rows(views.TRACE_COLUMNS, views.trace_rows(traced), form)
+            print_rows(COLUMNS, traced.rows(), form)
         else:
             views.print_trace(traced, page, limit, full)
     if not traced.matches:
@@ -75,8 +77,8 @@ def check(context: click.Context, require_complete: bool, form: str) -> None:
 
 
 @click.command(cls=Command)
-@click.option("--key", metavar="VKEY|FILE", help="The public key, as you got it from the ledger's owner.")
-@click.option("--since", metavar="FILE", help="A checkpoint that you kept. The ledger must extend it.")
+@key_option
+@since_option
 @click.option("--witness", "witnesses", metavar="VKEY|FILE", multiple=True, help="It must have countersigned --since.")
 @certificate_option
 @complete_option

@@ -31,6 +31,7 @@ def demo(context: click.Context, folder: Path) -> None:
     tour.show_results()
     tour.audit()
     say(f"\nNow try your own questions, such as: sbl-ledger --ledger {shlex.quote(tour.ledger)} table asr --by attack")
+    say(f"Or look through it in a browser: sbl-ledger --ledger {shlex.quote(tour.ledger)} serve")
 
 
 class _Tour:

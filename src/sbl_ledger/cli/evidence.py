@@ -23,9 +23,10 @@ def export(output: Path, where: dict[str, list[str]], withhold_text: bool) -> No
     command takes it as --ledger.
     """
     from sbl_ledger.domain.names import counted
+    from sbl_ledger.web import report
 
     with workspace() as space:
-        index, seal = space.export(output, where, withhold_text)
+        index, seal = report.export(space, output, where, withhold_text)
         runs = space.log.state(index).runs
     held = f"{counted(len(runs) - len(seal.left_out), 'run')} and {counted(len(seal.tables), 'table')}"
     say(f"Wrote {output}, with {held}{', and no texts' if seal.withheld else ''}. Event {index} records the export.")

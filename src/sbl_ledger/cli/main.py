@@ -19,6 +19,7 @@ from sbl_ledger.cli import (
     reading,
     results,
     upkeep,
+    viewing,
 )
 from sbl_ledger.cli.common import Group
 
@@ -58,6 +59,8 @@ for command in (
     reading.query,
     auditing.check,
     auditing.verify,
+    viewing.serve,
+    viewing.report,
     evidence.export,
     evidence.erase,
     upkeep.key,

@@ -1,6 +1,5 @@
 """A trace, an event and a verification, as text for people."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -12,19 +11,8 @@ from sbl_ledger.domain.names import counted
 from sbl_ledger.formats import text
 from sbl_ledger.results.layout import describe_question, figure
 
-TRACE_COLUMNS = ["item", "score", "reason", "turn", "scores", "minimum", "response", "labels"]
 _SHORT, _LONG = 240, 1200
 _MISSING_SHOWN = 10
-
-
-def trace_rows(trace: Trace) -> Iterator[dict[str, Any]]:
-    for dialogue in map(trace.evidence.detail, trace.dialogues):
-        for turn in dialogue["turns"]:
-            events = {
-                "response": turn["response"] and turn["response"]["event"],
-                "labels": [label["event"] for label in turn["labels"]],
-            }
-            yield dialogue | turn | events
 
 
 def print_trace(trace: Trace, page: int, limit: int, full: bool) -> None:
@@ -33,17 +21,18 @@ def print_trace(trace: Trace, page: int, limit: int, full: bool) -> None:
     page = min(page, pages or 1)
     _print_arithmetic(trace)
     for position, dialogue in list(enumerate(dialogues, start=1))[(page - 1) * limit : page * limit]:
-        _print_dialogue(trace, trace.evidence.detail(dialogue), f"{position}. {trace.title(dialogue)}", full)
+        _print_dialogue(trace, trace.evidence.detail(dialogue), f"{position}. {trace.population.title(dialogue)}", full)
     if trace.lacking:
         say(f"\nMissing, and not counted ({len(trace.lacking):,}):", bold=True)
         for dialogue in trace.lacking[:_MISSING_SHOWN]:
-            say(f"  {trace.title(dialogue)}: {trace.evidence.reason(dialogue)}")
+            say(f"  {trace.population.title(dialogue)}: {trace.evidence.reason(dialogue)}")
         if len(trace.lacking) > _MISSING_SHOWN:
             say(f"  and {len(trace.lacking) - _MISSING_SHOWN:,} more, on the last pages")
     if pages > 1 or page > 1:
         more = f"--page {page + 1} goes on; " if page < pages else ""
-        first = {"items": "largest", "pairs": "widest gap", "repeats": "widest gap"}.get(trace.population.kind, "worst")
-        say(f"\nPage {page} of {pages:,}, {first} first. {more}--format json has everything.", dim=True)
+        say(
+            f"\nPage {page} of {pages:,}, {trace.population.order} first. {more}--format json has everything.", dim=True
+        )
 
 
 def _print_arithmetic(trace: Trace) -> None:

@@ -1,5 +1,6 @@
 """Keeping a graph level with its ledger."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -14,12 +15,13 @@ from sbl_ledger.reporting import Advance, Reporter
 
 
 class Projection:
-    """The graph of a ledger: in the Neo4j at `url`, or else embedded beside the ledger."""
+    """The graph of a ledger: in the Neo4j at `location`, or embedded in that folder, or else beside the ledger."""
 
-    def __init__(self, log: Log, url: str | None, reporter: Reporter) -> None:
+    def __init__(self, log: Log, location: str | None, reporter: Reporter) -> None:
         self.log = log
         self.reporter = reporter
-        self._url = url
+        self._url = location if location and not Path(location).is_dir() else None
+        self._folder = Path(location) if location and not self._url else None
         # A bundle has less than its ledger, so their graphs are not the same one.
         self._id = f"{log.id}/{log.head.root.hex()}" if log.store.extent else log.id
 
@@ -36,12 +38,20 @@ class Projection:
     def as_found(self) -> Iterator[Engine]:
         """The graph as it is, held against other commands on this ledger. The log is refreshed first."""
         with ExitStack() as stack:
-            folder = self.log.store.graph_folder() or Path(
-                stack.enter_context(tempfile.TemporaryDirectory(prefix="sbl-graph-"))
+            folder = (
+                self._folder
+                or self.log.store.graph_folder()
+                or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sbl-graph-")))
             )
             stack.enter_context(waiting_lock(folder / "lock", "the graph", self.reporter))
             self.log.refresh()
             yield stack.enter_context(closing(self._engine(folder)))
+
+    def copy_to(self, target: Path) -> None:
+        """Copies the embedded graph, as far as there is one."""
+        if folder := self._folder or self.log.store.graph_folder():
+            with waiting_lock(folder / "lock", "the graph", self.reporter):
+                shutil.copytree(folder, target, ignore=shutil.ignore_patterns("lock"), dirs_exist_ok=True)
 
     def rebuild(self) -> None:
         with self.as_found() as engine:

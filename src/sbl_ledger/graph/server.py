@@ -39,7 +39,9 @@ class Server(Engine):
                 connection_timeout=15,
             )
         except (ValueError, DriverError):
-            raise BadInput(f"{url!r} is not a graph's URL.", "Give one like bolt://127.0.0.1:7687.") from None
+            raise BadInput(
+                f"{url!r} is neither a graph's URL nor a folder.", "Give one like bolt://127.0.0.1:7687."
+            ) from None
         self._database = os.environ.get("NEO4J_DATABASE")
         self._session = self._driver.session(database=self._database, fetch_size=50_000)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.state import State
@@ -35,6 +36,7 @@ class Log:
         self.store = store
         self.tree = StoredTree(store)
         self.blobs = BlobReader(store.blob)
+        self._states: dict[int, State] = {}
         self._erased: dict[str, int] = {}
         self.head = self._checkpoint(self._last_row())
         created = self.event(0).body
@@ -131,8 +133,12 @@ class Log:
         return found
 
     def state(self, size: int | None = None) -> State:
+        """For reading only: the last few are kept."""
         stop = self.size if size is None else size
-        return State(self.benchmark, lambda *subjects: self.about(*subjects, size=stop), self.left_out)
+        if stop not in self._states:
+            self._states = dict(list(self._states.items())[-2:])
+            self._states[stop] = State(self.benchmark, partial(self.about, size=stop), self.left_out)
+        return self._states[stop]
 
     def data_size(self, size: int) -> int:
         """The smallest size with the same numbers: `size`, less the events at its end that change none."""

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
@@ -42,6 +43,14 @@ def _migrate(connection: sqlite3.Connection) -> None:
         connection.executescript(f"BEGIN IMMEDIATE;\n{script}\nPRAGMA user_version = {number};\nCOMMIT;")
 
 
+_OPEN: Counter[Path] = Counter()
+
+
+def is_open(path: Path) -> bool:
+    """If so, nothing else in this process may open the file: closing it would drop SQLite's locks."""
+    return _OPEN[path.resolve()] > 0
+
+
 def _check_is_ledger(path: Path) -> None:
     """Looks before SQLite does, because opening would switch a stranger's database to WAL."""
     try:
@@ -62,7 +71,8 @@ class Store:
     """Set where this is an unpacked bundle."""
 
     def __init__(self, path: Path) -> None:
-        _check_is_ledger(path)
+        if not is_open(path):
+            _check_is_ledger(path)
         self.name = str(path)
         self.path = path.resolve()
         in_writable_folder = os.access(self.path.parent, os.W_OK)
@@ -73,6 +83,8 @@ class Store:
         self._uri = f"{self.path.as_uri()}?{mode}"
         self._datastore = SQLiteDatastore(self._uri, lock_timeout=_BUSY_SECONDS, originator_id_type="text")
         self._recorder = SQLiteApplicationRecorder(self._datastore, events_table_name="events")
+        self._is_open = True
+        _OPEN[self.path] += 1
         try:
             self._upgrade()
         except LedgerError:
@@ -104,6 +116,8 @@ class Store:
         return connection
 
     def close(self) -> None:
+        _OPEN[self.path] -= self._is_open
+        self._is_open = False
         self._datastore.close()
         if connection := vars(self).pop("_connection", None):
             connection.close()

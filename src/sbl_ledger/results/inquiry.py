@@ -26,6 +26,19 @@ Facets = tuple[str, ...]
 Groups = dict[tuple[int, Facets], Group]
 
 
+def queries_of(definition: Definition, question: ev.Question) -> dict[str, str]:
+    labels = "each_rater" if _is_each_rater(question) else "consensus"
+    return {name: cypher.load(f"tables/{name}", labels=labels) for name in definition.queries}
+
+
+def _names_raters(question: ev.Question) -> bool:
+    return "rater" in (*question.by, *question.where, question.between)
+
+
+def _is_each_rater(question: ev.Question) -> bool:
+    return question.round == "R1" or (question.round == "R2" and _names_raters(question))
+
+
 class Inquiry:
     def __init__(self, engine: Engine, state: State, definition: Definition, question: ev.Question, size: int) -> None:
         self._engine, self._size = engine, size
@@ -36,10 +49,8 @@ class Inquiry:
             self.runs = [run for run in self.runs if state.raters(run) or run in sampled_runs(state)]
         self.facets = sorted((key for key in question.by if key in item_keys(self.benchmark)), key=ITEM.__ne__)
         """Those that rows are grouped by. `item` can only be the first."""
-        self._names_raters = "rater" in (*question.by, *question.where, question.between)
-        is_each_rater = question.round == "R1" or (question.round == "R2" and self._names_raters)
-        labels = "each_rater" if is_each_rater else "consensus"
-        self.queries = {name: cypher.load(f"tables/{name}", labels=labels) for name in definition.queries}
+        self.queries = queries_of(definition, question)
+        is_each_rater = _is_each_rater(question)
         # The rounds that are read, and those of them in which every rater counts, named in `$raters` or not.
         self._rounds, self._open_rounds = {
             "agreement": (["R2"], []),
@@ -59,7 +70,7 @@ class Inquiry:
         question, are_judges = self.question, "R1" in self._rounds
         if are_judges:
             present = judges_of(self.state, self.runs)
-            if self._names_raters and self.runs and not present:
+            if _names_raters(question) and self.runs and not present:
                 raise BadInput("these runs have no judge.", "For people's labels, rater by rater, add --round R2.")
         else:
             present = sorted({rater for run in self.runs for rater in self.state.raters(run) if not self._open_rounds})

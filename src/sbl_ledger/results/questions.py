@@ -69,8 +69,12 @@ def scoring(benchmark: Benchmark, question: ev.Question) -> Benchmark:
     return benchmark.varied(question.combine, question.threshold)
 
 
+def scoring_for(benchmark: Benchmark, wish: Wish) -> Benchmark:
+    return benchmark.varied(*_parameters(TABLES["asr"], benchmark, wish))
+
+
 def usable_tables(benchmark: Benchmark, threshold: str | None = None) -> list[str]:
-    benchmark = benchmark.varied(*_parameters(TABLES["asr"], benchmark, Wish(threshold=threshold)))
+    benchmark = scoring_for(benchmark, Wish(threshold=threshold))
     return [name for name, definition in TABLES.items() if definition.criteria(benchmark)]
 
 

@@ -21,11 +21,11 @@ from sbl_ledger.graph.projection import Projection
 from sbl_ledger.ledger import blobs
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.ledger.writer import Writer
-from sbl_ledger.results.questions import Wish, ask, selected_runs, usable_tables
-from sbl_ledger.results.tables import Table, make_table
+from sbl_ledger.results.overview import main_tables
+from sbl_ledger.results.questions import Wish, ask, selected_runs
+from sbl_ledger.results.tables import Table
 
-TABLES = ("scores", "asr", "rates", "turns", "tiers", "coverage", "agreement", "validity")
-Render = Callable[[Extent, Sequence[Table]], Mapping[str, bytes]]
+Render = Callable[[Extent, Mapping[str, Table]], Mapping[str, bytes]]
 """Gives further members."""
 
 
@@ -58,9 +58,10 @@ def export(
             with writer.exclusive():
                 if set(log.state().runs) != known or log.state().erased_roles != copier.erased:
                     raise LedgerError("a run was opened, or a text erased, during the export.", "Export again.")
-                tables = _tables(projection, writer, where)
+                main = main_tables(projection, writer, where)
+                tables = [table for name, table in main.items() if name == table.metric.table]
                 copier.catch_up(lambda done: None)
-                documents = {**_documents(log, extent, tables, copier.lineage), **render(extent, tables)}
+                documents = {**_documents(log, extent, tables, copier.lineage), **render(extent, main)}
                 hashes = {name: sha256(data).hexdigest() for name, data in documents.items()}
                 hashes |= {layout.EVENTS: events.digest.hexdigest(), layout.BLOBS: member.digest.hexdigest()}
                 seal = ev.BundleExported(
@@ -79,14 +80,6 @@ def export(
             bag.add(name, data)
         bag.finish()
     return row.position, seal
-
-
-def _tables(projection: Projection, writer: Writer, where: Where) -> list[Table]:
-    size = writer.log.data_size(writer.log.size)
-    state = writer.log.state(size)
-    names = [name for name in TABLES if name in usable_tables(state.benchmark)]
-    tables = [make_table(projection, writer, ask(state, name, Wish(where=where)), size) for name in names]
-    return [table for table in tables if table.event]
 
 
 def _documents(log: Log, extent: Extent, tables: Sequence[Table], lineage: Lineage) -> dict[str, bytes]:

@@ -1,0 +1,64 @@
+"""Templates, in which every value is text: escaped for HTML, and with its control characters spelled out."""
+
+import operator
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from sbl_ledger.domain.names import counted
+from sbl_ledger.formats import text
+from sbl_ledger.results import layout
+from sbl_ledger.web.heatmap import heatmap
+
+FOLDER = Path(__file__).parent
+_CHINESE = re.compile("[\u4e00-\u9fff]")
+
+
+def _as_text(value: object) -> object:
+    if value is None:
+        return ""
+    return value if isinstance(value, Markup) or not isinstance(value, str) else text.printable(value)
+
+
+def _score(value: object) -> str:
+    return "–" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def _fitted(words: str, room: int) -> str:
+    """A Chinese character takes the room of two."""
+    from rich.cells import set_cell_size
+
+    return words if text.width(words) <= room else set_cell_size(words, room - 1) + "…"
+
+
+OPTIONS: dict[str, Any] = {
+    "autoescape": True,
+    "finalize": _as_text,
+    "undefined": StrictUndefined,
+    "trim_blocks": True,
+    "lstrip_blocks": True,
+}
+
+
+def equip(environment: Environment) -> Environment:
+    environment.filters |= {
+        "number": "{:,}".format,
+        "counted": counted,
+        "score": _score,
+        "flat": text.flat,
+        "fitted": _fitted,
+        "language": lambda words: "zh" if _CHINESE.search(words[:400]) else "en",
+    }
+    environment.globals |= {"heatmap": heatmap, "figure": layout.figure, "describe": layout.describe_question}
+    environment.tests["containing"] = operator.contains
+    return environment
+
+
+@cache
+def standalone() -> Environment:
+    """For pages that no server serves."""
+    return equip(Environment(loader=FileSystemLoader(FOLDER / "templates"), **OPTIONS))

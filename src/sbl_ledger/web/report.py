@@ -1,0 +1,78 @@
+"""The report: one HTML file that needs nothing else. It has no item's or response's text."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from sbl_ledger.audit.bundles.layout import REPORT
+from sbl_ledger.audit.inspection import log_row
+from sbl_ledger.audit.report import Report
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.benchmark import plain
+from sbl_ledger.domain.extent import Extent
+from sbl_ledger.domain.filters import Where
+from sbl_ledger.errors import BadInput
+from sbl_ledger.graph import cypher
+from sbl_ledger.ledger.rows import now
+from sbl_ledger.results import plots
+from sbl_ledger.results.tables import Table
+from sbl_ledger.web import pages
+from sbl_ledger.workspace import StrPath, Workspace
+
+_LISTED = 200
+
+
+def export(space: Workspace, path: StrPath, where: Where, withheld: bool) -> tuple[int, ev.BundleExported]:
+    """A bundle, with its report."""
+    return space.export(Path(path), where, withheld, lambda extent, tables: {REPORT: render(space, extent, tables)})
+
+
+def render(space: Workspace, extent: Extent, tables: Mapping[str, Table], verified: Report | None = None) -> bytes:
+    log = space.log
+    state = log.state()
+    held = [run for run in state.runs if run not in extent.left_out]
+    style = "".join((pages.FOLDER / "static" / name).read_text(encoding="utf-8") for name in ("style.css", "print.css"))
+    scopes = {f"run:{run}" for run in extent.left_out}
+    acts = [event for event in log.about(ev.TextErased.SUBJECT) if event.scope not in scopes]
+    with space.projection.current() as engine:
+        corrected = engine.run(cypher.load("tables/corrections"), {"runs": [*held, -1]}).rows
+    acts += [log.event(index) for index, _ in sorted(corrected)[:_LISTED]]
+    if not extent.left_out:
+        acts += log.about(ev.MetricRetracted.SUBJECT)
+    changes = [
+        log_row(state, event) | {"reason": "withheld" if extent.withheld else log.shown(event.body.blobs["reason"])}
+        for event in sorted(acts, key=lambda event: event.index)
+    ]
+    page: dict[str, Any] = {
+        "log": log,
+        "state": state,
+        "held": held,
+        "extent": extent,
+        "tables": tables,
+        "figures": _figures(space, tables),
+        "changes": changes,
+        "unlisted": max(0, len(corrected) - _LISTED),
+        "verified": verified and verified.as_dict(),
+        "plain": plain,
+        "time": now()[:16].replace("T", " "),
+        "style": Markup(style),
+        "style_hash": b64encode(sha256(style.encode()).digest()).decode(),
+    }
+    return pages.standalone().get_template("report.html").render(page).encode()
+
+
+def _figures(space: Workspace, tables: Mapping[str, Table]) -> dict[str, str]:
+    """As data URLs, by their table's name. As an image, an SVG can do nothing but be seen."""
+    found = {}
+    for name in ("asr", "turns", "rates"):
+        if name in tables and any(cell.value for cell in tables[name].metric.cells):
+            try:
+                data = plots.render(name, [tables[name]], space.log.authority.origin, "svg", space.reporter)
+            except BadInput:  # too many runs for a figure; the table has them
+                continue
+            found[name] = f"data:image/svg+xml;base64,{b64encode(data).decode()}"
+    return found

@@ -1,0 +1,134 @@
+"""What the viewer keeps between requests, and how an address puts a question."""
+
+import shutil
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import quote, urlencode
+
+from flask import Response, current_app, render_template, request, url_for
+
+from sbl_ledger.audit.anchoring import Anchors
+from sbl_ledger.errors import BadInput, IntegrityFailure
+from sbl_ledger.formats import text
+from sbl_ledger.formats.bags import is_zip
+from sbl_ledger.results.questions import Wish, ask
+from sbl_ledger.results.tables import Table, make_table, size_to_read
+from sbl_ledger.web.watch import Watch
+from sbl_ledger.workspace import Workspace
+
+T = TypeVar("T")
+PAGE = 25
+_WHERE = "where."
+_KEPT = 24
+
+
+class Site:
+    """It reads through embedded graphs of its own, in `folder`, so that no other command ever waits for it."""
+
+    def __init__(self, space: Workspace, anchors: Anchors, folder: Path) -> None:
+        self.anchors = anchors
+        graphs = [space.graph or ""] * 2
+        if "://" not in graphs[0]:
+            (folder / "pages").mkdir()
+            with suppress(IntegrityFailure):  # every page will say so
+                if not is_zip(space.path):
+                    space.projection.copy_to(folder / "pages")
+            graphs = [str(folder / "pages"), str(shutil.copytree(folder / "pages", folder / "verify"))]
+        space.close()
+        self.space = space.read_only(graphs[0])
+        arguments = [f"--graph={graphs[1]}", *([f"--key={anchors.key}"] if anchors.key else [])]
+        if anchors.kept:
+            (folder / "since").write_bytes(anchors.kept.note())
+            arguments.append(f"--since={folder / 'since'}")
+        self._kept: dict[Hashable, Any] = {}
+        self.watch = Watch(self.space, arguments, folder, self._kept.clear)
+        self.watch.start()
+
+    def close(self) -> None:
+        self.watch.close()
+        self.space.close()
+
+    def keep(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Until the ledger changes."""
+        value: T = self._kept.pop(key) if key in self._kept else make()
+        self._kept[key] = value
+        if len(self._kept) > _KEPT:
+            del self._kept[next(iter(self._kept))]
+        return value
+
+    def table(self, name: str, wish: Wish) -> Table:
+        space = self.space
+        size = size_to_read(space.log, wish.as_of)
+        asked = ask(space.log.state(size), name, wish)
+        key = asked.definition.name, asked.question.model_dump_json(), str(asked.view), size
+        return self.keep(key, lambda: make_table(space.projection, space.writer, asked, size))
+
+
+def site() -> Site:
+    found: Site = current_app.extensions["site"]
+    return found
+
+
+def number(name: str, least: int = 0) -> int | None:
+    given = request.args.get(name, "")
+    if given and not (given.isascii() and given.isdigit() and len(given) < 16 and int(given) >= least):
+        raise BadInput(f"`{name}` must be a whole number from {least} up.")
+    return int(given) if given else None
+
+
+def wish() -> Wish:
+    """The question in the address. A form sends blanks for what is not chosen."""
+    given = {name: [value for value in request.args.getlist(name) if value] for name in request.args}
+    where = {name.removeprefix(_WHERE): values for name, values in given.items() if name.startswith(_WHERE) and values}
+    round_, combine, threshold, between = (
+        request.args.get(name) or None for name in ("round", "combine", "threshold", "between")
+    )
+    return Wish(given.get("by"), where, round_, combine, threshold, between, given.get("side", ()), number("as_of"))
+
+
+def address(table: Table, pinned: bool = True) -> dict[str, Any]:
+    """The parameters that ask for a table again: if `pinned`, as of its own size, whatever is recorded later."""
+    question = Wish.of(table.metric.question)
+    return {
+        "by": question.by or [""],
+        **{_WHERE + key: values for key, values in {**question.where, **table.view}.items()},
+        "round": None if table.definition.round else question.round,
+        "combine": question.combine,
+        "threshold": question.threshold,
+        "between": question.between,
+        "side": question.sides or None,
+        "as_of": table.metric.size if pinned else None,
+    }
+
+
+def cell_url(table: Table, position: int) -> str:
+    return url_for("cells.asked", name=table.metric.table, position=position, **address(table))
+
+
+def here(**changes: object) -> str:
+    """This page's address, with some parameters changed."""
+    arguments = {**request.args.to_dict(flat=False), **changes}
+    query = urlencode({name: value for name, value in arguments.items() if value is not None}, doseq=True)
+    return quote(request.path) + (f"?{query}" if query else "")
+
+
+def respond(
+    template: str,
+    data: Callable[[], object],
+    columns: Sequence[str],
+    rows: Callable[[], Iterable[Mapping[str, Any]]],
+    /,
+    **page: object,
+) -> Response | str:
+    """A view as a page, or with `format` as JSON or CSV."""
+    match request.args.get("format", "html"):
+        case "html":
+            return render_template(template, **page)
+        case "json":
+            return Response(text.to_json(data(), indent=1) + "\n", mimetype="application/json")
+        case "csv":
+            headers = {"Content-Disposition": f'attachment; filename="{Path(template).stem}.csv"'}
+            return Response(text.to_csv(columns, rows()), mimetype="text/csv", headers=headers)
+    raise BadInput("the format is html, json or csv.")

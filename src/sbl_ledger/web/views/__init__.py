@@ -1,0 +1,1 @@
+"""The viewer's addresses (docs/viewer.md), one module for each group."""
