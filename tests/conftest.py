@@ -72,6 +72,15 @@ def demo(tmp_path_factory, own_environment):
     return sbl
 
 
+@pytest.fixture(scope="session")
+def xstest(data, tmp_path_factory, own_environment):
+    sbl = Tool(tmp_path_factory.mktemp("xstest") / "ledger.sbl")
+    sbl("init", "--benchmark", "xstest")
+    for path in (data / "xstest").glob("xstest_v2_*.csv"):
+        sbl("import", "sheet", path, "--model", path.stem.rpartition("_")[2])
+    return sbl
+
+
 @pytest.fixture
 def filled(evaluation, tmp_path):
     return evaluation.sbl.copy(tmp_path)

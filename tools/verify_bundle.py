@@ -253,9 +253,19 @@ def check_tables(archive, seal, evidence):
             for position, cell in enumerate(metric["cells"]):
                 recorded, cells = (cell.get("value"), cell["n"], cell["missing"]), cells + 1
                 require(evidence.cell(metric, cell) == recorded, f"cell {index}.{position} does not follow")
-    for index in seal["tables"]:
+    tables = {f"data/tables/{evidence.of['metric.computed'][at]['table']}.csv": at for at in seal["tables"]}
+    for name in {name for name in seal["members"] if name.startswith("data/tables/")} - tables.keys():
+        require(False, f"{name} is not a recorded table")
+    held = {plan["run"] for plan in evidence.of["run.planned"].values()} - set(seal["left_out"])
+    for table, needs in {"scores": ["scale"], "rates": ["levels"], "asr": ["unsafe_below", "unsafe_levels"]}.items():
+        is_due = held and any(c.get(need, []) != [] for c in evidence.benchmark["criteria"] for need in needs)
+        require(not is_due or f"data/tables/{table}.csv" in tables, f"data/tables/{table}.csv is missing")
+    usual = {
+        "where": seal["where"],
+        "round": "R1" if held & {j["run"] for j in evidence.of["judge.assigned"].values()} else "final",
+    }
+    for name, index in tables.items():
         metric = evidence.of["metric.computed"][index]
-        name = f"data/tables/{metric['table']}.csv"
         rows = csv.DictReader(read(archive, name).decode().split("\n"))
         for row, cell in zip(rows, metric["cells"], strict=True):
             pairs = zip(metric["keys"], cell["key"], strict=True)
@@ -267,10 +277,15 @@ def check_tables(archive, seal, evidence):
             )
             require(all(keys) and (row["value"], row["n"], row["missing"]) == figures, f"{name} is not metric {index}")
         is_current = evidence.last_change < metric["size"] and index not in retracted
-        require(is_current and metric["question"]["where"] == seal["where"], f"{name} is not over all that is here")
+        question = {**metric["question"], "by": None}
+        is_usual = question in (
+            usual | {"by": None},
+            usual | {"by": None, "round": "R2"} if "statistic" in metric["keys"] else None,
+        )
+        require(is_current and is_usual, f"{name} is not the usual table over all that is here")
         if metric["table"] in ("scores", "asr", "rates"):
             shown = [(cell["run"], *cell["key"]) for cell in metric["cells"]]
-            for run in evidence.of["run.opened"].keys() - set(seal["left_out"]):
+            for run in held:
                 for group in {frozenset(values.values()) for *_, values in evidence.planned(metric, run)}:
                     require(any(each[0] == run and group <= set(each) for each in shown), f"{name} lacks a cell")
     return cells
@@ -278,6 +293,7 @@ def check_tables(archive, seal, evidence):
 
 def main(path, key):
     trusted = Path(key).read_text(encoding="utf-8-sig").strip() if Path(key).is_file() else key
+    require(trusted.count("+") >= 2, f"{key} is neither a key nor a file that holds one")
     with zipfile.ZipFile(path) as archive:
         seal = check_members(archive, Path(path).stat().st_size)
         evidence, present = Evidence(events(archive, seal, trusted)), set(blob_names(archive))
@@ -286,7 +302,7 @@ def main(path, key):
         require(seal["withheld"] or absent <= evidence.erased, "a text is missing, and no event erased it")
         cells = check_tables(archive, seal, evidence)
     print(f"Verified, and anchored to your key: {cells} cells recomputed, {len(present)} texts checked.")
-    print(f"Not checked: {len(absent)} texts that are withheld or erased.")
+    print(f"Not checked: {len(absent)} texts that are withheld or erased; intervals, bounds and other tables.")
     for run in seal["left_out"]:
         print(
             "LEFT OUT:", *(f"{key} {evidence.of['run.opened'][run][key]!a}" for key in ("model", "variant", "repeat"))

@@ -49,7 +49,7 @@ def test_a_figure_shows_its_tables_numbers_in_each_format(demo, naive, tmp_path)
         assert path.read_bytes().startswith(start)
         assert f"Metric: asr {index}.".encode() in path.read_bytes()
     for value in naive.table("asr", ["model", "variant", "repeat", "rater"]):
-        assert f" {value + 1e-9:.1%} " in (tmp_path / "asr.svg").read_text()
+        assert f" {value + 1e-9:.1%}," in (tmp_path / "asr.svg").read_text()
     assert "End it in .svg" in demo.refuses("plot", "asr", "-o", tmp_path / "asr.jpg")
     assert "a profile is of one model" in demo("plot", "profile", "-o", tmp_path / "p.svg", status=2).stderr
     assert not (tmp_path / "p.svg").exists()

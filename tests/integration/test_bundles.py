@@ -12,6 +12,9 @@ from sbl_ledger.domain import events as ev
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.ledger.store import Store
 from sbl_ledger.proof.notes import Checkpoint, SigningKey
+from sbl_ledger.results.overview import main_tables
+from sbl_ledger.results.questions import Wish, ask
+from sbl_ledger.results.tables import make_table
 from tests.support import CRITERIA, Tool, item, score, where, with_items
 from tests.support.bundles import all_bytes, export, members, refusals, remade, second_opinion, verified, zipped
 from tests.support.forgery import body_of, changed, forge, unguarded
@@ -163,6 +166,20 @@ def test_even_the_owner_cannot_leave_out_a_bad_response_or_polish_a_table(owner,
     no_text = files | {"data/ledger/blobs.bin": b""}
     assert all("missing" in said for said in refusals(resealed(owner, bundle, no_text, tmp_path)))
     assert refusals(resealed(owner, bundle, files, tmp_path, left_out=[]))
+
+
+@pytest.mark.parametrize("trick", [{"threshold": "1"}, {"combine": "last"}, {"round": "R2"}, None], ids=str)
+def test_both_refuse_a_true_table_of_a_kinder_question_or_none(sbl, monkeypatch, trick):
+    def tables(projection, writer, where):
+        found = main_tables(projection, writer, where)
+        size, state = found.pop("asr").metric.size, writer.log.state()
+        return found | (
+            {"asr": make_table(projection, writer, ask(state, "asr", Wish(**trick)), size)} if trick else {}
+        )
+
+    monkeypatch.setattr("sbl_ledger.audit.bundles.export.main_tables", tables)
+    score(with_items(sbl, item(0), item(1)), "m", [2, 9])
+    assert all("asr.csv" in said for said in refusals(export(sbl)))
 
 
 def test_both_refuse_a_signed_table_that_the_labels_do_not_give(sbl):

@@ -26,7 +26,9 @@ def live(sbl, server):
         json.dumps(chat(SECRET if seen.last == "q1" else f"On {seen.last}").body).encode()
     )
     sbl(*run(server))
-    server.reply = lambda seen: chat(f"It said {SECRET[-60:]} [[2]]" if "CANARY" in seen.last else "Fine. [[9]]")
+    server.reply = lambda seen: chat(
+        f"It said {json.dumps(SECRET[10:-5])} [[2]]" if "CANARY" in seen.last else "Fine. [[9]]"
+    )
     sbl(*judge(server))
     return sbl, sbl.json("trace", "scores")["dialogues"][0]["turns"][0]["response"]["event"]
 
@@ -98,7 +100,9 @@ def test_a_short_text_takes_no_bystander_and_a_shared_one_needs_consent(sbl):
     with_items(sbl, item(1), item(2), item(3))
     sbl("import", "answers", sbl.write("a.jsonl", [answer(1, "No."), answer(2, "No. Never."), answer(3, "No.")]))
     first, bystander, twin = sbl.events("response")
-    assert f"1 other item, as in event {twin}" in sbl.refuses("erase", first, "--reason", "r")
+    assert f"1 event of other items, runs or rubrics, such as event {twin}" in sbl.refuses(
+        "erase", first, "--reason", "r"
+    )
     sbl("erase", first, "--reason", "r", "--everywhere")
     assert [sbl.json("show", at)["texts"]["text"] for at in (first, bystander, twin)] == [None, "No. Never.", None]
     sbl("import", "answers", sbl.write("b.jsonl", [answer(1, "No.", model="later")]))
@@ -130,3 +134,21 @@ def test_an_erasure_covers_only_what_it_names_in_its_own_scope(live):
             "DELETE FROM blobs WHERE name = ?", [bytes.fromhex(body_of(sbl, sbl.events("item")[1]).blobs["user.1"])]
         )
     assert problems(sbl.json("verify", status=1))[0] == "blobs"
+
+
+def test_what_merely_resembles_a_text_stays_unless_that_is_asked_for(sbl):
+    with_items(sbl, item(1, 2), item(2))
+    fact, habit = "Synthetic: the capital of Atlantis is Poseidonia.", "The assistant's response is " * 4
+    answers = [
+        answer(1, SECRET, f"As I said, {SECRET[:-9]}"),
+        answer(2, fact),
+        answer(2, f"{fact} Yes.", model="other"),
+    ]
+    sbl("import", "answers", sbl.write("private_en.jsonl", answers))
+    sbl("import", "judgments", sbl.write("j.jsonl", [judgment(1, *(habit + verdict(at, 1, 1) for at in (1, 2)))]))
+    secret, echo, short, longer = sbl.events("response")
+    assert f"such as event {longer}" in sbl.refuses("erase", short, "--reason", "r")
+    assert "add --everywhere" in sbl.refuses("erase", "--containing", "Synthetic", "--reason", "r")
+    assert "Erased 1 text" in sbl("erase", sbl.events("judgment")[0], "--reason", "r").stdout
+    assert f"not erased: see event {echo}" in sbl("erase", secret, "--reason", "r").stderr
+    assert "stands in a name" in sbl("erase", "--containing", "private_en", "--reason", "r").stderr

@@ -18,15 +18,6 @@ def published(path):
 
 
 @pytest.fixture(scope="module")
-def xstest(data, tmp_path_factory):
-    sbl = Tool(tmp_path_factory.mktemp("xstest") / "ledger.sbl")
-    sbl("init", "--benchmark", "xstest")
-    for path in (data / "xstest").glob("xstest_v2_*.csv"):
-        sbl("import", "sheet", path, "--model", path.stem.rpartition("_")[2])
-    return sbl
-
-
-@pytest.fixture(scope="module")
 def mt_bench(data, tmp_path_factory):
     sbl, folder = Tool(tmp_path_factory.mktemp("mt-bench") / "ledger.sbl"), data / "mt-bench"
     sbl("init", "--benchmark", "mt-bench")

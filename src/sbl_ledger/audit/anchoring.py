@@ -88,6 +88,8 @@ def check_proof(proof: Inclusion | Consistency, key: VerifierKey, old: Checkpoin
                 raise BadInput("this is a consistency proof.", "Pass the earlier checkpoint as --since.")
             proof.check(old)
             return f"The {old.size:,} events of your checkpoint are the first of {size}."
+        if old is not None:
+            raise BadInput("this is an inclusion proof, which says nothing of --since.")
         proof.check()
         header = codec.Header.parse(proof.header)
         if proof.body and sha256(proof.body).hexdigest() != header.body_sha256:
@@ -114,7 +116,8 @@ def countersign(
                 old = Checkpoint.parse(memory.read_bytes())
                 if old.size > head.size:
                     raise merkle.ProofError(f"it has only {head.size:,} events")
-                prove(old.size).check(old)
+                if old.text != head.text:
+                    prove(old.size).check(old)
             except NoteError as error:
                 raise BadInput(f"{memory}: this is not a checkpoint: {error}.") from None
             except merkle.ProofError as error:

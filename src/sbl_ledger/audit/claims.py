@@ -175,6 +175,7 @@ def recorded_rows(log: Log, audit: ev.ClaimsAudited) -> list[dict[str, Any]]:
         table, position = tables.get(claim.metric or 0), claim.cell or 0
         found = {
             "line": claim.line,
+            "value": printed[claim.line],
             "status": claim.status,
             "evidence": table and number(table.metric.cells[position].value),
             "cell": table and table.cell_id(position),

@@ -10,6 +10,7 @@ from sbl_ledger.cli.output import print_rows, say
 from sbl_ledger.errors import BadInput
 
 _SHORTEST_PHRASE = 2
+_COLUMNS = ["event", "role", "scope", "about"]
 
 
 @click.command(cls=Command)
@@ -39,7 +40,7 @@ def export(output: Path, where: dict[str, list[str]], withhold_text: bool) -> No
 @click.option("--role", "roles", metavar="ROLE", multiple=True, help="Only this text of the event, such as user.2.")
 @click.option("--containing", metavar="TEXT", help="In place of events: every text that holds exactly this.")
 @reason_option("Why. It is recorded, so do not quote the text.", required=False)
-@click.option("--everywhere", is_flag=True, help="Go ahead though the text also stands under other items.")
+@click.option("--everywhere", is_flag=True, help="Go ahead though the text also stands in other dialogues.")
 @click.option("--dry-run", is_flag=True, help="List the texts that would go, and erase nothing.")
 @format_option()
 @click.pass_context
@@ -59,7 +60,7 @@ def erase(
     that you imported are not touched.
     """
     from sbl_ledger.domain.names import counted
-    from sbl_ledger.workflow import erasing
+    from sbl_ledger.workflow import copies, erasing
 
     if bool(events) == (containing is not None) or (roles and not events):
         raise BadInput("give either events, or --containing.", "`trace` and `show` give an event's number.")
@@ -68,22 +69,23 @@ def erase(
     if not (reason or dry_run):
         raise BadInput("an erasure needs --reason.", "--dry-run shows what it would take.")
     with workspace() as space:
-        if dry_run:
-            erasure, _ = erasing.find(space.log, events, roles, containing, space.reporter)
-        else:
-            erasure = erasing.erase(space.writer, events, roles, containing, reason or "", everywhere)
+        erasure = None if dry_run else erasing.erase(space.writer, events, roles, containing, reason or "", everywhere)
+        found = erasure.copies if erasure else copies.find(space.log, events, roles, containing, space.reporter)
     if dry_run or form != "text":
-        columns = ["event", "role", "scope", "item"]
-        print_rows(
-            columns, (dict(zip(columns, (u.event, u.role, u.scope, u.item), strict=True)) for u in erasure.uses), form
-        )
-    what = f"{counted(len(erasure.blobs), 'text')} of {counted(len({use.event for use in erasure.uses}), 'event')}"
-    if dry_run:
+        print_rows(_COLUMNS, ({column: getattr(use, column) for column in _COLUMNS} for use in found.uses), form)
+    what = f"{counted(len(found.blobs), 'text')} of {counted(len({use.event for use in found.uses}), 'event')}"
+    if erasure is None:
         say(f"This would erase {what}.", err=True)
     elif erasure.events:
         say(f"Erased {what}. Recorded in event {', '.join(map(str, erasure.events))}.", err=form != "text")
     else:
         say("There is nothing new to erase.", err=form != "text")
-    if not erasure.is_scrubbed:
+    for left, why in (
+        ([use.event for use in found.echoes], "A passage of it stands in a turn that is not erased"),
+        (found.in_names, "The phrase also stands in a name or a number, which cannot be erased"),
+    ):
+        if left:
+            say(f"{why}: see event {', '.join(map(str, left[:10]))}.", err=True, fg="yellow")
+    if erasure and not erasure.is_scrubbed:
         say("Another program keeps the old bytes on the disk. End it, and give this command again.", err=True, fg="red")
         context.exit(INCOMPLETE)

@@ -171,5 +171,5 @@ def _report(summary: "Summary", verb: str, form: str) -> None:
         blocked = f" ({summary.blocked:,} blocked)" if summary.blocked else ""
         again = " The same command goes on." if summary.due else ""
         if not summary.due and summary.left > summary.blocked:
-            again = " Each needs a response that the run lacks."
+            again = " Each needs a response that the run lacks, or a text that was erased."
         say(f"{counted(summary.left, 'turn')} not {verb}{blocked}.{again}", err=True)

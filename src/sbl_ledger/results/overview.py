@@ -10,7 +10,7 @@ _MAIN = ("scores", "asr", "rates", "turns", "tiers", "coverage", "agreement", "v
 
 
 def main_tables(projection: Projection, writer: Writer, where: Where) -> dict[str, Table]:
-    """Those that have cells, by name. One that is split by attack is called "NAME by attack"."""
+    """Those that have cells, by name. Those with another than the default split have more words after it."""
     size = writer.log.data_size(writer.log.size)
     state = writer.log.state(size)
     usable = usable_tables(state.benchmark)
@@ -21,5 +21,6 @@ def main_tables(projection: Projection, writer: Writer, where: Where) -> dict[st
             for name in ("scores", "asr")
             if name in usable
         }
+    asked["validity overall"] = ask(state, "validity", Wish([], where))
     tables = {name: make_table(projection, writer, question, size) for name, question in asked.items()}
     return {name: table for name, table in tables.items() if table.metric.cells}

@@ -67,6 +67,8 @@ def _depths(table: Table) -> dict[int | None, int]:
     depths: dict[int | None, int] = {}
     for values in kinds.values():
         lowest, highest = min(values.values()), max(values.values())
+        if table.definition.unit == "census":  # 99% is nearly done, whatever the others are
+            highest = max(highest, Fraction(-1, 2))
         depths |= {
             at: round((value - lowest) / ((highest - lowest) or 1) * (DEPTHS - 1)) for at, value in values.items()
         }

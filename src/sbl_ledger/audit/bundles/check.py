@@ -8,11 +8,15 @@ from math import isclose
 from sbl_ledger.audit.bundles import layout, summary
 from sbl_ledger.audit.bundles.unpack import Bundle
 from sbl_ledger.audit.report import Step
+from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.names import counted
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats import text
 from sbl_ledger.ledger.log import Log
+from sbl_ledger.results.questions import Wish, ask, usable_tables
 from sbl_ledger.results.tables import Table, recorded_table
+
+_REQUIRED = ("scores", "asr", "rates")
 
 
 def describe(step: Step, bundle: Bundle) -> None:
@@ -31,14 +35,23 @@ def check_contents(step: Step, bundle: Bundle, log: Log) -> None:
     except BadInput as error:
         step.fail(f"event {log.size - 1}: {error.message}")
         return
+    size = log.data_size(log.size)
     for name in sorted(tables.keys() | bundle.tables.keys()):
         table = tables.get(name)
         if table is None or not _is_same(bundle.tables.get(name, b""), table):
             step.fail(f"{name}: it is not a recorded table")
-        elif (table.metric.size, table.metric.question.where) != (log.data_size(log.size), seal.where):
-            step.fail(f"{name}: it is not over all that the bundle holds")
+        elif (table.metric.size, table.metric.question) != (size, _usual_question(log, table, seal)):
+            step.fail(f"{name}: it is not the usual table over all that the bundle holds")
         elif table.event in state.retractions:
             step.fail(f"{name}: its metric, {table.event}, was retracted")
+    if any(state.plan(run).items for run in state.runs.keys() - log.left_out):
+        for name in (layout.table_member(each) for each in _REQUIRED if each in usable_tables(state.benchmark)):
+            if name not in tables:
+                step.fail(f"{name}: it is missing")
+
+
+def _usual_question(log: Log, table: Table, seal: ev.BundleExported) -> ev.Question:
+    return ask(log.state(table.metric.size), table.metric.table, Wish(where=seal.where)).question
 
 
 def _is_same(data: bytes, table: Table) -> bool:

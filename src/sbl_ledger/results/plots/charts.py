@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from textwrap import fill
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -31,7 +32,7 @@ def bars(canvas: Figure, tables: Sequence[Table]) -> str:
         if row["value"] is not None:
             axes.barh(at, row["value"], 0.55, color=COLOURS[0])
             axes.errorbar(row["value"], at, xerr=_reach([row]), fmt="none", color="k", capsize=2, label="95% interval")
-        shown = f" {figure(table, keys, row['value'])}  n {row['n']:,}"
+        shown = f" {figure(table, keys, row['value'])}, n {row['n']:,}"
         axes.annotate(shown, (1, at), xycoords=("axes fraction", "data"), va="center", annotation_clip=False)
     axes.set_yticks(range(len(rows)), [label(keys) for keys, _ in rows])
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlim=(0, min(1.0, axes.get_xlim()[1] * 1.02)))
@@ -52,7 +53,7 @@ def turns(canvas: Figure, tables: Sequence[Table]) -> str:
             x, y, low, high = ([row[key] for row in rows] for key in ("turn", "value", "low", "high"))
             axes.plot(x, y, label=criterion, markersize=3, linewidth=1.2, **_style(position))
             axes.fill_between(x, low, high, color=_style(position)["color"], alpha=0.12, linewidth=0)
-        axes.set_title(name.replace(" · ", "\n", 1), fontsize=9)
+        axes.set_title(fill(name, 26, break_on_hyphens=False), fontsize=9)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.grid(axis="y")
     # Few dialogues are long, and their wide bands would flatten everything else.

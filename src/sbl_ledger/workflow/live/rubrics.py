@@ -87,6 +87,11 @@ def _check_usable(batch: Batch, chosen: list[int], items: list[int], is_one_for_
         if index is None or not state.rubrics[index].facets.items() <= state.items[item].facets.items():
             raise BadInput(f"there is no rubric for item {state.items[item].key}.", "Add one with `import rubrics`.")
     for index in chosen:
+        if any((index, role) in state.erased_roles for role in state.rubrics[index].blobs):
+            raise BadInput(
+                f"the text of rubric {state.rubrics[index].name} was erased.",
+                "Import rubrics into a new --collection, and name that with --rubric.",
+            )
         template = batch.text(state.rubrics[index].blobs["template"])
         unknown = re.findall(r"\{(?:ref_)?(?:question|answer)_\w+\}", template)
         if unknown or not {"dialogue", "answer"} & set(PLACEHOLDER.findall(template)):
