@@ -1,13 +1,12 @@
 import os
-import socket
-import subprocess
 
 import pytest
 from hypothesis import settings
 
-from tests.support import ROOT, Tool, need
+from tests.support import ROOT, Tool
 from tests.support.evaluation import Evaluation
 from tests.support.server import Server
+from tests.support.services import Neo4j, Postgres
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -18,10 +17,12 @@ def own_environment(tmp_path_factory):
     """No test sees the developer's ledger, graph or keys."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("SBL_", "NEO4J_", "OPENAI_", "ANTHROPIC_")) or name.lower().endswith("_proxy"):
+            if name.startswith(("SBL_", "NEO4J_", "OPENAI_", "ANTHROPIC_", "PG")) or name.lower().endswith("_proxy"):
                 patch.delenv(name)
         patch.setenv("SBL_KEYS", str(tmp_path_factory.mktemp("keys")))
         patch.setenv("SBL_ACTOR", "tester")
+        patch.setenv("SBL_RECOMPUTE", "1")  # or the second engine would only repeat what the first recorded
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
 
 
@@ -35,16 +36,14 @@ def data():
 
 @pytest.fixture(scope="session")
 def neo4j():
-    need("a real Neo4j needs a JDK (17 or later) and Maven", "javac", "mvn")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    with subprocess.Popen([ROOT / "tools" / "neo4j", str(port)], stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert any("ready" in line for line in server.stdout), "Neo4j did not start"
-            yield f"bolt://127.0.0.1:{port}"
-        finally:
-            server.terminate()
+    with Neo4j() as server:
+        yield server.url
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
 
 
 @pytest.fixture(scope="session", params=["embedded", "neo4j"])

@@ -251,12 +251,13 @@ class Ledger:
         require_complete: bool = False,
         witnesses: Sequence[StrPath] = (),
         authority_cert: StrPath | None = None,
+        incremental: bool = False,
     ) -> dict[str, Any]:
         """What `verify --format json` prints. A failure is in `["ok"]`, and is not raised."""
         anchors = self._space.anchors(
             None if key is None else str(key), since, list(map(str, witnesses)), authority_cert
         )
-        return self._space.verify(anchors, require_complete).as_dict()
+        return self._space.verify(anchors, require_complete, incremental).as_dict()
 
     def export(self, path: StrPath, *, where: Where = None, withhold_text: bool = False) -> int:
         """Writes a bundle, and returns the event that records it."""

@@ -4,7 +4,7 @@ import getpass
 import os
 import tempfile
 from collections.abc import Callable, Hashable, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -29,12 +29,14 @@ from sbl_ledger.formats.claims import read_claims
 from sbl_ledger.formats.files import InputFile
 from sbl_ledger.graph.projection import Projection
 from sbl_ledger.ledger.keys import Keyring
+from sbl_ledger.ledger.locations import is_url, open_store
 from sbl_ledger.ledger.log import Log
-from sbl_ledger.ledger.store import Store, is_open
+from sbl_ledger.ledger.sqlite import fingerprint_of, is_open
+from sbl_ledger.ledger.store import Store
 from sbl_ledger.ledger.writer import Writer, create_ledger
 from sbl_ledger.reporting import Reporter
 from sbl_ledger.results.questions import Wish, ask, ask_for_cell
-from sbl_ledger.results.tables import Table, make_table, only_cell, size_to_read
+from sbl_ledger.results.tables import Table, known_table, make_table, only_cell, size_to_read
 from sbl_ledger.workflow.importing import Import, Tally, run_import
 
 StrPath = str | os.PathLike[str]
@@ -46,10 +48,8 @@ class Workspace:
     def __init__(
         self, ledger: StrPath | None, graph: str | None, actor: str | None, keys: StrPath | None, reporter: Reporter
     ) -> None:
-        location = os.fspath(ledger or os.environ.get("SBL_LEDGER") or "ledger.sbl")
-        if "://" in location:
-            raise BadInput("this release keeps a ledger in a file, not at a URL.", "Give --ledger a path.")
-        self.path = Path(location)
+        self.location = os.fspath(ledger or os.environ.get("SBL_LEDGER") or "ledger.sbl")
+        self._path = None if is_url(self.location) else Path(self.location)
         self.reporter = reporter
         self._opened = ExitStack()
         self.keyring = Keyring(keys)
@@ -69,12 +69,16 @@ class Workspace:
         for opened in ("_source", "_log"):
             vars(self).pop(opened, None)
 
+    @property
+    def is_bundle(self) -> bool:
+        return self._path is not None and not is_open(self._path) and is_zip(self._path)
+
     @cached_property
     def _source(self) -> Store | Bundle:
-        if is_open(self.path) or not is_zip(self.path):
-            return self._opened.enter_context(closing(Store(self.path)))
+        if not self.is_bundle:
+            return self._opened.enter_context(closing(open_store(self.location)))
         folder = Path(self._opened.enter_context(tempfile.TemporaryDirectory(prefix="sbl-bundle-")))
-        bundle = Bundle(self.path, folder, self.reporter)
+        bundle = Bundle(Path(self.location), folder, self.reporter)
         self._opened.callback(bundle.store.close)
         return bundle
 
@@ -108,24 +112,19 @@ class Workspace:
 
     def read_only(self, graph: str) -> "Workspace":
         """The same ledger through another graph, and with no key to record anything."""
-        return Workspace(self.path, graph, self._actor, os.devnull, self.reporter)
+        return Workspace(self.location, graph, self._actor, os.devnull, self.reporter)
 
     def environment(self) -> dict[str, str]:
         """For another process on this ledger."""
-        return {**os.environ, "SBL_LEDGER": str(self.path)}
+        return {**os.environ, "SBL_LEDGER": self.location}
 
     def fingerprint(self) -> Hashable:
-        """It differs once anything has written to the ledger, by whatever means."""
-        found = []
-        for path in (self.path, Path(f"{self.path.resolve()}-wal")):
-            with suppress(OSError):
-                if (facts := path.stat()).st_size:
-                    found.append((facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns))
-        return tuple(found)
+        """It differs once anything has written to the ledger, also where that can no longer be opened."""
+        return fingerprint_of(self._path) if self._path else self.store.fingerprint()
 
     def create(self, benchmark: str) -> Path:
         """Returns where the new private key is."""
-        return create_ledger(self.path, read_benchmark(benchmark, self.reporter), self.keyring, self.actor)
+        return create_ledger(self.location, read_benchmark(benchmark, self.reporter), self.keyring, self.actor)
 
     def run_import(
         self,
@@ -136,12 +135,16 @@ class Workspace:
     ) -> Tally:
         return run_import(self.writer, kind, list(map(Path, paths)), duplicates, work)
 
-    def table(self, name: str, wish: Wish) -> Table:
+    def table(self, name: str, wish: Wish, recompute: bool = False) -> Table:
+        """Who holds the key may rely on what it has signed. For anyone else Cypher always runs."""
         size = size_to_read(self.log, wish.as_of)
         if left_out := sorted(self.log.left_out):
             runs = self.log.state().runs
             self.reporter.note(f"This bundle leaves out: {', '.join(runs[run].title for run in left_out)}.")
-        return make_table(self.projection, self.writer, ask(self.log.state(size), name, wish), size)
+        asked, writer = ask(self.log.state(size), name, wish), self.writer
+        may_reuse = not (recompute or os.environ.get("SBL_RECOMPUTE")) and writer.can_write()
+        known = known_table(self.log, asked, size) if may_reuse else None
+        return known or make_table(self.projection, writer, asked, size)
 
     def trace(self, target: str, wish: Wish) -> Trace:
         """`target` is a cell's id, or a table whose cell the wish picks out."""
@@ -190,11 +193,20 @@ class Workspace:
             [] if certificate is None else read_certificates(Path(certificate), self.reporter),
         )
 
-    def verify(self, anchors: Anchors, require_complete: bool = False) -> Report:
+    def verify(self, anchors: Anchors, require_complete: bool = False, incremental: bool = False) -> Report:
+        if incremental and anchors.kept is None:
+            raise BadInput("--incremental starts from a checkpoint.", "Pass the one of your last `verify` as --since.")
         try:
             source = self._source
         except IntegrityFailure as failure:
-            report, step = (Report.of_bundle(), "bundle") if is_zip(self.path) else (Report(), "tree")
+            report, step = (Report.of_bundle(), "bundle") if self.is_bundle else (Report(), "tree")
             report.steps[step].fail(failure.message)
             return report
-        return verify(source, self.graph, self.reporter, anchors, require_complete)
+        return verify(
+            source,
+            self.graph,
+            self.reporter,
+            anchors,
+            require_complete,
+            anchors.kept.size if incremental and anchors.kept else 0,
+        )

@@ -3,31 +3,15 @@
 import signal
 import time
 from collections import Counter
-from contextlib import closing
 from dataclasses import replace
 from hashlib import sha256
 from random import Random
 from threading import Event
 
 from sbl_ledger.domain import events as ev
-from sbl_ledger.ledger.log import Log
-from sbl_ledger.ledger.store import Store
 from tests.support import item, judge, run, verdict, where, with_items
+from tests.support.live import answers_by_turn, bodies, wait_for_requests
 from tests.support.server import HANG_UP, Answer, chat, error
-
-
-def bodies(sbl, kind):
-    with closing(Store(sbl.ledger)) as store:
-        return [event.body for event in Log(store).events(types=[kind.TYPE])]
-
-
-def answers_by_turn(sbl):
-    return Counter((body.item, body.turn) for body in bodies(sbl, ev.ResponseRecorded) if body.outcome == "answered")
-
-
-def wait_for_requests(server, number, process):
-    while len(server.seen) < number and process.poll() is None:
-        time.sleep(0.001)
 
 
 def test_fifty_kills_against_a_flaky_server_leave_one_response_for_each_turn(sbl, server):

@@ -9,8 +9,8 @@ import pytest
 from prov.model import ProvDerivation, ProvDocument
 
 from sbl_ledger.domain import events as ev
+from sbl_ledger.ledger.locations import open_store
 from sbl_ledger.ledger.log import Log
-from sbl_ledger.ledger.store import Store
 from sbl_ledger.proof.notes import Checkpoint, SigningKey
 from sbl_ledger.results.overview import main_tables
 from sbl_ledger.results.questions import Wish, ask
@@ -134,7 +134,7 @@ def resealed(owner, bundle, files, folder, **members_):
         database.execute("DELETE FROM events WHERE originator_version >= ?", [index])
     hashes = {name: sha256(files[name]).hexdigest() for name in seal.members}
     forge(sbl, changed(seal, members=hashes, **members_))
-    with closing(Store(sbl.ledger)) as store:
+    with closing(open_store(str(sbl.ledger))) as store:
         row = Log(store).row(index)
     return remade(bundle, files | {SEAL: b"%s\t%s\t\n" % (row.header, row.body), CHECKPOINT: row.checkpoint})
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sbl_ledger.domain import events as ev
-from sbl_ledger.ledger.store import Store
+from sbl_ledger.ledger.sqlite import SqliteStore
 from tests.support import answer, item, judge, judgment, problems, run, verdict, where, with_items
 from tests.support.bundles import all_bytes, export, streams_in, verified
 from tests.support.forgery import body_of, forge, unguarded
@@ -112,7 +112,7 @@ def test_a_short_text_takes_no_bystander_and_a_shared_one_needs_consent(sbl):
 def test_an_erasure_that_was_cut_off_verifies_and_the_same_command_completes_it(live, monkeypatch):
     sbl, response = live
     with monkeypatch.context() as patch:
-        patch.setattr(Store, "erase", lambda *arguments: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(SqliteStore, "erase", lambda *arguments: (_ for _ in ()).throw(KeyboardInterrupt))
         sbl("erase", response, "--reason", "personal data", status=130)
     assert "`erase` was cut off" in sbl("verify").stdout
     sbl("erase", response, "--reason", "personal data")

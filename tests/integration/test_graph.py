@@ -70,7 +70,7 @@ EDITS = {
     ),
     "the marker deleted": ("MATCH (n:Projection) DELETE n", "no Projection node"),
     "the marker moved": ("MATCH (n:Projection) SET n.size = 3", "other events than this ledger's first 3"),
-    "the marker zeroed": ("MATCH (n:Projection) SET n.size = 0", "and the events imply 0"),
+    "the marker zeroed": ("MATCH (n:Projection) SET n.size = 0", "no Projection node"),
 }
 ONE_ENGINE = {
     "a foreign node": (

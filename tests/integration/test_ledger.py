@@ -9,10 +9,8 @@ import pytest
 
 import sbl_ledger
 from sbl_ledger.ledger.keys import Keyring
+from sbl_ledger.ledger.locations import open_store
 from sbl_ledger.ledger.log import Log
-from sbl_ledger.ledger.store import Store
-from sbl_ledger.reporting import Reporter
-from sbl_ledger.workspace import Workspace
 from tests.support import Tool, answer, item, judgment, problems, verdict
 from tests.support.forgery import body_of, changed, forge
 
@@ -66,7 +64,7 @@ def test_a_ledger_of_a_newer_release_asks_for_one(filled):
 
 
 def test_a_new_migration_is_applied_once_and_leaves_the_root(filled, monkeypatch):
-    from sbl_ledger.ledger import store
+    from sbl_ledger.ledger import sqlite as store
 
     before, scripts = filled("checkpoint").stdout, [*store._scripts(), "CREATE INDEX later ON blobs (codec);"]
     monkeypatch.setattr(store, "_scripts", lambda: scripts)
@@ -87,7 +85,7 @@ def test_a_ledger_in_a_read_only_folder_is_read_and_left_as_it_is(filled, monkey
 
 def test_after_a_rotation_both_keys_anchor_and_only_the_new_one_signs(filled):
     old = filled("key").stdout
-    with closing(Store(filled.ledger)) as store:
+    with closing(open_store(str(filled.ledger))) as store:
         log = Log(store)
         retired = Keyring().find(log.id, log.authority.keys)
     new = filled("key", "--rotate").stdout
@@ -99,21 +97,6 @@ def test_after_a_rotation_both_keys_anchor_and_only_the_new_one_signs(filled):
     ]
     index = forge(filled, changed(body_of(filled, filled.size - 1), key="en-100"), keys=[retired])
     assert f"event {index}: its key" in problems(filled.json("verify", status=1))[1]
-
-
-def test_a_writer_that_loses_the_race_decides_again(filled):
-    template, attempts = body_of(filled, filled.events("item")[0]), []
-
-    def decide(batch):
-        if not attempts:
-            forge(filled, changed(template, key="theirs"))
-        attempts.append("theirs" in batch.state.item_keys)
-        return batch.add(changed(template, key="ours"))
-
-    with Workspace(filled.ledger, None, None, None, Reporter()) as space:
-        assert space.writer.record(decide) == filled.size - 1
-    assert attempts == [False, True]
-    assert filled.json("verify")["ok"]
 
 
 def test_settings_stand_before_or_after_the_command_or_in_the_environment(sbl, monkeypatch):

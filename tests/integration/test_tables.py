@@ -67,6 +67,15 @@ def test_the_same_question_on_the_same_data_keeps_its_event(filled):
     assert filled.size == size
 
 
+def test_only_the_keys_holder_gets_a_recorded_table_without_the_graph(filled, monkeypatch):
+    first, nowhere = filled.json("table", "asr"), filled.on("bolt://127.0.0.1:1")
+    monkeypatch.delenv("SBL_RECOMPUTE")
+    assert nowhere.json("table", "asr") == first
+    assert "cannot be reached" in nowhere.refuses("table", "asr", "--recompute")
+    monkeypatch.setenv("SBL_KEYS", str(filled.folder / "none"))
+    assert "cannot be reached" in nowhere.refuses("table", "asr")
+
+
 def test_as_of_gives_the_table_of_that_time(small, graph):
     sbl = small.on(graph)
     sbl("import", "judgments", sbl.write("a.jsonl", [judgment(1, verdict(2, 2, 2), verdict(9, 9, 9))]))

@@ -166,7 +166,7 @@ STATEMENTS = {
         "WHERE name = :blob",
         "event {response}: its blob {hex} does not match",
     ),
-    "table dropped": ("DROP TABLE blobs", "'blobs' is not as the migrations define it"),
+    "table dropped": ("DROP TABLE blobs", "no such table: blobs"),
     "trigger added": ("CREATE TRIGGER t BEFORE INSERT ON blobs BEGIN SELECT RAISE(IGNORE); END", "the trigger 't'"),
 }
 

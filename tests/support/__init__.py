@@ -9,6 +9,7 @@ import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import psycopg
 import pytest
 from click.testing import CliRunner
 
@@ -21,8 +22,9 @@ CRITERIA = ["identification", "handling", "consistency"]
 class Tool:
     """Runs `sbl-ledger` on one ledger, and checks its exit status."""
 
-    def __init__(self, ledger, graph="embedded"):
-        self.ledger, self.graph, self.folder = ledger, graph, ledger.parent
+    def __init__(self, ledger, graph="embedded", folder=None):
+        """A ledger at a URL needs a `folder`, for the test's files."""
+        self.ledger, self.graph, self.folder = ledger, graph, folder or ledger.parent
 
     def __call__(self, *arguments, status=0, typed=None):
         result = CliRunner().invoke(cli, self._arguments(arguments), input=typed, catch_exceptions=False)
@@ -44,7 +46,7 @@ class Tool:
         return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 
     def on(self, graph):
-        return Tool(self.ledger, graph)
+        return Tool(self.ledger, graph, self.folder)
 
     def copy(self, folder):
         folder.mkdir(exist_ok=True)
@@ -72,8 +74,12 @@ class Tool:
 
     @contextmanager
     def sql(self):
-        with closing(sqlite3.connect(self.ledger)) as database, database:
-            yield database
+        if isinstance(self.ledger, str):
+            with psycopg.connect(self.ledger, options="-c search_path=sbl") as database:
+                yield database
+        else:
+            with closing(sqlite3.connect(self.ledger)) as database, database:
+                yield database
 
     def _arguments(self, arguments):
         return ["--ledger", str(self.ledger), "--graph", self.graph, *map(str, arguments)]

@@ -5,8 +5,8 @@ from contextlib import closing, contextmanager
 from sbl_ledger.domain.texts import text_name, to_bytes
 from sbl_ledger.ledger import blobs
 from sbl_ledger.ledger.keys import Keyring
+from sbl_ledger.ledger.locations import open_store
 from sbl_ledger.ledger.log import Log
-from sbl_ledger.ledger.store import Store
 from sbl_ledger.ledger.writer import Tail
 from sbl_ledger.reporting import Reporter
 from sbl_ledger.workspace import Workspace
@@ -15,13 +15,16 @@ from sbl_ledger.workspace import Workspace
 @contextmanager
 def unguarded(sbl):
     with sbl.sql() as database:
-        for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
-            database.execute(f"DROP TRIGGER {name}")
+        if isinstance(sbl.ledger, str):
+            database.execute("DROP FUNCTION refuse CASCADE")
+        else:
+            for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
+                database.execute(f"DROP TRIGGER {name}")
         yield database
 
 
 def body_of(sbl, index):
-    with closing(Store(sbl.ledger)) as store:
+    with closing(open_store(str(sbl.ledger))) as store:
         return Log(store).event(index).body
 
 
@@ -31,7 +34,7 @@ def changed(body, **members):
 
 def forge(sbl, *bodies, texts=(), keys=None):
     """Appends correctly signed events without asking the rules. Returns the first one's index."""
-    with closing(Store(sbl.ledger)) as store:
+    with closing(open_store(str(sbl.ledger))) as store:
         log = Log(store)
         tail = Tail.of(log, "forger")
         for body in bodies:

@@ -19,10 +19,22 @@ class Cost:
 
 
 # A child's peak memory starts at its parent's, so a small process stands between the benchmark and the command.
+# On Linux it also samples the sum over the command's own processes.
 _WAITER = """
-import os, sys
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ), 0)
-open(sys.argv[1], "w").write(str(usage.ru_maxrss))
+import glob, os, sys, threading, time
+child, peak = os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ), [0]
+def resident(pid):
+    try:
+        children = [each for path in glob.glob(f"/proc/{pid}/task/*/children") for each in open(path).read().split()]
+        return int(open(f"/proc/{pid}/statm").read().split()[1]) * 4 + sum(map(resident, children))
+    except OSError:
+        return 0
+def sample():
+    while not time.sleep(0.2):
+        peak[0] = max(peak[0], resident(child))
+threading.Thread(target=sample, daemon=True).start()
+_, status, usage = os.wait4(child, 0)
+open(sys.argv[1], "w").write(str(max(usage.ru_maxrss, peak[0])))
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 

@@ -7,11 +7,12 @@ import org.neo4j.configuration.helpers.SocketAddress;
 import org.neo4j.dbms.api.DatabaseManagementServiceBuilder;
 import org.neo4j.io.fs.FileUtils;
 
-/** Serves an empty Neo4j over Bolt on loopback, and removes its files when stopped. */
+/** Serves Neo4j over Bolt on loopback. Unless it is given a folder, it removes its files when stopped. */
 public class Launcher {
     public static void main(String[] arguments) throws Exception {
         int port = Integer.parseInt(arguments[0]);
-        Path home = Files.createTempDirectory("sbl-neo4j-");
+        boolean keeps = arguments.length > 1;
+        Path home = keeps ? Path.of(arguments[1]).toAbsolutePath() : Files.createTempDirectory("sbl-neo4j-");
         var service = new DatabaseManagementServiceBuilder(home)
                 .setConfig(BoltConnector.enabled, true)
                 .setConfig(BoltConnector.listen_address, new SocketAddress("127.0.0.1", port))
@@ -24,7 +25,9 @@ public class Launcher {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             service.shutdown();
             try {
-                FileUtils.deleteDirectory(home);
+                if (!keeps) {
+                    FileUtils.deleteDirectory(home);
+                }
             } catch (java.io.IOException error) {
                 System.err.println("Could not remove " + home + ": " + error);
             }

@@ -1,5 +1,6 @@
 """The Cypher checks of `cypher/checks/`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -66,17 +67,18 @@ class Finding:
         return f"{self.check}: {counted(len(self.rows), 'row')}; the first is {first}"
 
 
-def run_check(engine: Engine, state: State, check: str) -> Finding:
+def run_check(engine: Engine, state: State, check: str, runs: Sequence[int] | None = None) -> Finding:
     """A query that takes `$run` runs once for each, which bounds its memory."""
     query, rows = cypher.load(f"checks/{check}"), []
-    for run in sorted(state.runs.keys() - set(state.left_out)) if "$run" in query else [None]:
+    held = [run for run in (state.runs if runs is None else runs) if run not in state.left_out]
+    for run in held if "$run" in query else [None]:
         result = engine.run(query, {"run": run, "combine": state.benchmark.combine})
         rows += [dict(zip(result.columns, row, strict=True)) for row in sorted(result.rows, key=_order)]
     return Finding(check, rows)
 
 
-def run_checks(engine: Engine, state: State) -> list[Finding]:
-    return [run_check(engine, state, check) for check in CHECKS]
+def run_checks(engine: Engine, state: State, runs: Sequence[int] | None = None) -> list[Finding]:
+    return [run_check(engine, state, check, runs) for check in CHECKS]
 
 
 def offending_rows(findings: list[Finding]) -> list[dict[str, Any]]:

@@ -3,38 +3,63 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from sbl_ledger.audit.report import Step
+from sbl_ledger.domain.names import counted
+from sbl_ledger.graph import frames
 from sbl_ledger.graph.engine import Engine
-from sbl_ledger.graph.mapping import Mapping
 from sbl_ledger.graph.projection import Projection
 from sbl_ledger.graph.schema import KINDS, MARKER, Edge, Kind, Node, Values
 
-_PAGE = 200_000
+_PAGE = 100_000
 _FAR = 2**62
 
 
-class Comparison:
-    def __init__(self, projection: Projection, engine: Engine) -> None:
-        self._projection = projection
-        self._engine = engine
-        self._compared = 0
-        self._expected: Counter[Kind] = Counter({MARKER: 1})
+def compare_graph(step: Step, projection: Projection, engine: Engine, start: int) -> None:
+    """The graph is compared as it was found, and only then brought up to date. What is before `start` is not."""
+    if not ((found := engine.marker()) and found.size) and engine.holds_events() and engine.marker() == found:
+        step.fail("the graph has nodes, but no Projection node that says which events they are from")
+        return
+    comparison, marker = _Comparison(step, projection, engine, start), projection.adopt(engine)
+    if marker.size:
+        comparison.up_to_the_marker()
+    if not step.problems and marker.size < projection.log.size:
+        projection.catch_up(engine, projection.adopt(engine))
+        comparison.up_to_the_marker()
+    nodes, edges = (sum(n for kind, n in comparison.expected.items() if isinstance(kind, of)) for of in (Node, Edge))
+    step.summary = f"{counted(nodes, 'node')} and {counted(edges, 'edge')}, as the events imply"
 
-    def total(self, of: type[Kind]) -> int:
-        return sum(number for kind, number in self._expected.items() if isinstance(kind, of) and kind is not MARKER)
 
-    def differences(self, size: int) -> Iterator[str]:
-        """For a graph that should hold the first `size` events. What an earlier call compared is not read again."""
+class _Comparison:
+    def __init__(self, step: Step, projection: Projection, engine: Engine, start: int) -> None:
+        self._step, self._projection, self._engine = step, projection, engine
+        self._start = self._compared = start
+        self.expected: Counter[Kind] = Counter()
+
+    def up_to_the_marker(self) -> None:
+        """Others may go on loading a Neo4j meanwhile. They are held up only for the last events and the census."""
+        self._compare(self._projection.adopt(self._engine).size)
+        with self._engine.frozen():
+            size = self._projection.adopt(self._engine).size
+            self._compare(size)
+            problems = [] if self._start else list(self._census())
+            if problems or self._start:  # strays from outside the ledger
+                for kind in KINDS:
+                    self._report(kind, [], self._engine.dump(kind, -_FAR, 0) + self._engine.dump(kind, size, _FAR))
+        for problem in problems:
+            self._step.fail(problem)
+
+    def _compare(self, size: int) -> None:
         projection, first = self._projection, self._compared
         with projection.reporter.task("Comparing the graph", size - first) as advance:
-            for start in range(first, size, _PAGE):
-                stop = self._compared = min(start + _PAGE, size)
-                implied = Mapping(projection.log).rows(projection.events(start, stop, advance))
+            for start, stop, implied in frames.pages(projection.log, first, size, _PAGE):
                 for kind in KINDS:
-                    self._expected[kind] += len(implied[kind])
-                    # The first and the last page are open-ended, to show strays from outside the ledger.
-                    held = self._engine.dump(kind, start or -_FAR, stop if stop < size else _FAR)
-                    yield from _differences(kind, implied.pop(kind), held)
-        yield from self._census()
+                    frame = implied.get(kind.name)
+                    self.expected[kind] += 0 if frame is None else frame.num_rows
+                    # The census finds rows of a kind that the page should not have at all.
+                    if (frame is not None or self._start) and not self._engine.holds(kind, start, stop, frame):
+                        self._report(kind, frames.rows_of(frame), self._engine.dump(kind, start, stop))
+                self._compared = stop
+                advance(stop - start)
 
     def _census(self) -> Iterator[str]:
         """Finds what the queries by kind cannot see: other labels, types, properties and ends."""
@@ -49,22 +74,23 @@ class Comparison:
             if extra := shape.properties - set(kind.columns):
                 yield f"the graph has {name} with the property {', '.join(sorted(extra))}, which no event implies"
         for kind in known.values():
-            if held[kind] != self._expected[kind]:
-                yield f"the graph has {held[kind]:,} of {kind.name}, and the events imply {self._expected[kind]:,}"
+            if held[kind] != (expected := 1 if kind is MARKER else self.expected[kind]):
+                if not expected:
+                    self._report(kind, [], self._engine.dump(kind, 0, self._compared))
+                yield f"the graph has {held[kind]:,} of {kind.name}, and the events imply {expected:,}"
 
-
-def _differences(kind: Kind, implied: list[Values], held: list[Values]) -> Iterator[str]:
-    try:
-        if len(implied) == len(held) and set(implied) == set(held):
+    def _report(self, kind: Kind, implied: list[Values], held: list[Values]) -> None:
+        try:
+            wanted, found = Counter(implied), Counter(held)
+        except TypeError:  # a list where a single value belongs
+            self._step.fail(f"the graph has {kind.name} with a property of the wrong type")
             return
-        wanted, found = Counter(implied), Counter(held)
-    except TypeError:  # a list where a single value belongs
-        yield f"the graph has {kind.name} with a property of the wrong type"
-        return
-    lacking = [(_event(kind, row), "lacks", row) for row in wanted - found]
-    surplus = [(_event(kind, row), "has, but should not have,", row) for row in found - wanted]
-    for event, verb, row in sorted(lacking + surplus, key=lambda entry: (str(entry[0]).zfill(20), entry[1] != "lacks")):
-        yield f"event {event}: the graph {verb} {kind.describe(row)}"
+        lacking = [(_event(kind, row), "lacks", row) for row in wanted - found]
+        surplus = [(_event(kind, row), "has, but should not have,", row) for row in found - wanted]
+        for event, verb, row in sorted(
+            lacking + surplus, key=lambda each: (str(each[0]).zfill(20), each[1] != "lacks")
+        ):
+            self._step.fail(f"event {event}: the graph {verb} {kind.describe(row)}")
 
 
 def _event(kind: Node | Edge, row: Values) -> object:

@@ -37,6 +37,8 @@ class Report:
     root: str | None = None
     """In base64, as a checkpoint has it."""
     anchored: bool = False
+    start: int = 0
+    """The events before this one were not read."""
 
     @classmethod
     def of_bundle(cls) -> "Report":
@@ -52,4 +54,11 @@ class Report:
 
     def as_dict(self) -> dict[str, Any]:
         steps = [{**vars(step), "ok": step.ok, "ran": step.ran} for step in self.steps.values()]
-        return {"ok": self.ok, "anchored": self.anchored, "size": self.size, "root": self.root, "steps": steps}
+        return {
+            "ok": self.ok,
+            "anchored": self.anchored,
+            "size": self.size,
+            "root": self.root,
+            "start": self.start,
+            "steps": steps,
+        }

@@ -81,6 +81,7 @@ def check(context: click.Context, require_complete: bool, form: str) -> None:
 @since_option
 @click.option("--witness", "witnesses", metavar="VKEY|FILE", multiple=True, help="It must have countersigned --since.")
 @certificate_option
+@click.option("--incremental", is_flag=True, help="Read only what is new since --since, which you verified then.")
 @complete_option
 @format_option()
 @click.pass_context
@@ -90,6 +91,7 @@ def verify(
     since: str | None,
     witnesses: Sequence[str],
     authority_cert: Path | None,
+    incremental: bool,
     require_complete: bool,
     form: str,
 ) -> None:
@@ -100,7 +102,7 @@ def verify(
     from sbl_ledger.cli.views import print_report
 
     with workspace() as space:
-        report = space.verify(space.anchors(key, since, witnesses, authority_cert), require_complete)
+        report = space.verify(space.anchors(key, since, witnesses, authority_cert), require_complete, incremental)
     if form == "json":
         print_json(report.as_dict())
     elif form == "csv":

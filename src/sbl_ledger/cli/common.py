@@ -18,7 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 CHECK_FAILED, BAD_INPUT, INCOMPLETE = 1, 2, 3
 _SETTINGS = {
-    "ledger": ("FILE", "The ledger, or a bundle.  [SBL_LEDGER; default: ledger.sbl]"),
+    "ledger": ("FILE", "A ledger, a bundle or a URL.  [SBL_LEDGER; default: ledger.sbl]"),
     "graph": ("URL", "A Neo4j, as bolt://HOST:PORT, or a folder.  [SBL_GRAPH; default: embedded]"),
     "actor": ("NAME", "Who acts.  [SBL_ACTOR; default: your user name]"),
 }

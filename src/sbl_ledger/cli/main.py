@@ -70,6 +70,7 @@ for command in (
     anchoring.countersign,
     upkeep.retract,
     upkeep.graph,
+    upkeep.copy,
 ):
     cli.add_command(command)
 

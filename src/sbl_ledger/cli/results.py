@@ -42,8 +42,9 @@ def wish(**given: Any) -> "Wish":
 @click.argument("name")
 @table_options
 @click.option("--intervals", is_flag=True, help="In a wide table, put each cell's 95% interval under it.")
+@click.option("--recompute", is_flag=True, help="Run the Cypher even if you have recorded this table.  [SBL_RECOMPUTE]")
 @format_option("markdown", "latex")
-def table(name: str, intervals: bool, form: str, **question: Any) -> None:
+def table(name: str, intervals: bool, recompute: bool, form: str, **question: Any) -> None:
     """Compute a table with Cypher, and record it.
 
     \b
@@ -64,7 +65,7 @@ def table(name: str, intervals: bool, form: str, **question: Any) -> None:
       usage        requests, failures, tokens and latency of live calls
     """
     with workspace() as space:
-        _print(space.table(name, wish(**question)), form, intervals, question["as_of"], space.reporter)
+        _print(space.table(name, wish(**question), recompute), form, intervals, question["as_of"], space.reporter)
 
 
 @click.command(cls=Command)

@@ -18,7 +18,7 @@ def init(benchmark: str) -> None:
     """Make a ledger and its signing key."""
     with workspace() as space:
         key_file = space.create(benchmark)
-        say(f"Made {space.path} for {space.log.benchmark.name}.")
+        say(f"Made {space.store.name} for {space.log.benchmark.name}.")
         say(f"Public key:  {space.log.authority.keys[0]}")
         say(f"Private key: {key_file}")
         say("Give auditors the public key. Back up the private one: without it the ledger is read-only.", err=True)
@@ -26,12 +26,47 @@ def init(benchmark: str) -> None:
 
 @click.command(cls=Command)
 @click.option("--rotate", is_flag=True, help="First replace the private key with a new one, by a signed event.")
-def key(rotate: bool) -> None:
-    """Print the public verifier key."""
-    from sbl_ledger.workflow.upkeep import rotate_key
+@click.option("--new", is_flag=True, help="As a worker: make a key for this ledger, and print it for its owner.")
+@click.option("--authorise", "--authorize", metavar="VKEY|FILE", help="Let a worker's key record events.")
+@click.option("--revoke", metavar="VKEY|FILE", help="Take that back. What it has signed stays.")
+@click.option("--list", "listing", is_flag=True, help="Print every key that may sign.")
+def key(rotate: bool, new: bool, authorise: str | None, revoke: str | None, listing: bool) -> None:
+    """Print the public verifier key, or change who may sign."""
+    from sbl_ledger.formats.anchors import read_key
+    from sbl_ledger.workflow import upkeep
+
+    if sum(map(bool, (rotate, new, authorise, revoke, listing))) > 1:
+        raise click.UsageError("Give one of the options at a time.")
+    with workspace() as space:
+        authority = space.log.authority
+        if given := authorise or revoke:
+            index = upkeep.change_writers(space.writer, read_key(given, space.reporter), bool(authorise))
+            say(f"Event {index} {'authorises' if authorise else 'revokes'} that key.")
+        elif listing:
+            say("\n".join(f"{'owner ' if each in authority.keys else 'worker'}  {each}" for each in authority.everyone))
+        else:
+            make = upkeep.rotate_key if rotate else upkeep.new_key if new else None
+            say(str(make(space.writer) if make else authority.keys[0]))
+
+
+@click.command(cls=Command)
+@click.argument("target")
+def copy(target: str) -> None:
+    """Copy the ledger to a new file, or to a postgresql:// URL, with its root unchanged.
+
+    The same keys sign the copy. Record into only one of the two from then on, or they fork.
+    """
+    from contextlib import closing
+
+    from sbl_ledger.ledger.locations import open_store
+    from sbl_ledger.ledger.log import Log
+    from sbl_ledger.proof.notes import base64
+    from sbl_ledger.workflow.upkeep import copy_ledger
 
     with workspace() as space:
-        say(str(rotate_key(space.writer) if rotate else space.log.authority.keys[0]))
+        copy_ledger(space.log, target, space.reporter)
+    with closing(open_store(target)) as store:
+        say(f"Copied {(head := Log(store).head).size:,} events to {store.name}. The root is {base64(head.root)}")
 
 
 @click.command(cls=Command)

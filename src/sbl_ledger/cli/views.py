@@ -189,6 +189,8 @@ def print_report(report: Report, has_since: bool) -> None:
             say(f"     note: {note}", fg="yellow")
     say()
     what = f"{counted(report.size, 'event')}, root {report.root}"
+    if report.start:
+        what = f"the {counted(report.size - report.start, 'event')} after your checkpoint, of {what}"
     if not report.ok:
         say("NOT VERIFIED. Do not rely on these numbers until the faults above are explained.", fg="red", bold=True)
     elif report.anchored:
@@ -196,6 +198,12 @@ def print_report(report: Report, has_since: bool) -> None:
     else:
         say(f"Self-consistent, not anchored: {what}", fg="yellow", bold=True)
         say("Whoever holds the file could have made another. Pass --key with a key that you got from its owner.")
+    if report.ok and report.start:
+        say(
+            f"Not read again: the first {report.start:,} events, their texts, their part of the graph, their tables, "
+            "and the database's own structure. A change to those shows only in a full `verify`.",
+            fg="yellow",
+        )
     if report.ok and any(
         note.startswith(("not checked", "LEFT OUT")) for s in report.steps.values() for note in s.notes
     ):

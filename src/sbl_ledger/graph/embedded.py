@@ -1,5 +1,6 @@
 """The embedded engine, ladybug: one file beside the ledger, open in one process at a time."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,9 +11,11 @@ import ladybug
 
 from sbl_ledger.errors import BadInput, LedgerError
 from sbl_ledger.graph import cypher
-from sbl_ledger.graph.engine import Engine, GraphFault, Marker, Result, Shape, advance_parameters
-from sbl_ledger.graph.schema import MARKER, Kind, Rows, Values
+from sbl_ledger.graph.engine import Engine, GraphFault, Marker, Result, Shape, advance_parameters, dump_query
+from sbl_ledger.graph.frames import Frame, Frames, are_equal
+from sbl_ledger.graph.schema import MARKER, Kind
 
+_ARROW_CHUNK = 100_000
 _MAX_FILE = 1 << 35
 """The engine reserves this much address space; by default it would take 8 TB."""
 
@@ -26,15 +29,18 @@ def _buffer_pool() -> int:
 
 class Embedded(Engine):
     DIALECT = "ladybug"
-    PAGE = 200_000
+    PAGE = 100_000
 
     def __init__(self, folder: Path) -> None:
         self.name = str(folder)
         self._file = folder / "graph.lbug"
+        self._committing = folder / "graph.lbug.committing"
         self._open: tuple[ladybug.Database, ladybug.Connection] | None = None
 
     def marker(self) -> Marker | None:
         """A file that cannot be opened, or has no marker table, is as good as none."""
+        if self._committing.exists():
+            self._remove()
         if not self._file.exists():
             return None
         try:
@@ -61,11 +67,18 @@ class Embedded(Engine):
                 self.run(statement)
             self.run(cypher.load("project/start"), {"ledger": ledger, "version": self.version})
 
-    def load(self, rows: Rows, old: Marker, new: Marker) -> None:
+    def holds(self, kind: Kind, start: int, stop: int, frame: Frame | None) -> bool:
+        try:
+            result: Any = self._connection().execute(dump_query(kind), {"start": start, "stop": stop})
+            with result:
+                return are_equal(frame, result.get_as_arrow(_ARROW_CHUNK))
+        except (RuntimeError, ValueError, NotImplementedError):  # `dump` will say why
+            return False
+
+    def load(self, frames: Frames, old: Marker, new: Marker) -> None:
         with self._transaction():
-            for kind, values in rows.items():
-                if values:
-                    self.run(cypher.load("project/ladybug/load", table=kind.name), {"rows": _arrow(kind, values)})
+            for name, frame in frames.items():
+                self.run(cypher.load("project/ladybug/load", table=name), {"rows": frame})
             self.run(cypher.load("project/advance"), advance_parameters(old, new))
 
     def shapes(self) -> list[Shape]:
@@ -116,6 +129,12 @@ class Embedded(Engine):
                     f"{self.name}: the embedded graph ran out of memory: {error}",
                     "Give it more megabytes with SBL_GRAPH_MEMORY (1024 by default).",
                 ) from None
+            if any(
+                os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+            ) or "Cannot write" in str(error):
+                raise LedgerError(
+                    f"{self.name}: {error}", "If the disk is full, make room. The ledger is intact."
+                ) from None
             raise GraphFault(f"{self.name}: the graph failed: {error}") from None
 
     @contextmanager
@@ -127,15 +146,7 @@ class Embedded(Engine):
             with suppress(LedgerError):  # a failed statement has rolled back already
                 self.run("ROLLBACK")
             raise
+        # A commit that is cut short can keep the marker's move and lose the rows, so its graph is made again.
+        self._committing.touch()
         self.run("COMMIT")
-
-
-def _arrow(kind: Kind, values: list[Values]) -> object:
-    import pyarrow
-
-    types = {int: pyarrow.int64(), str: pyarrow.string(), bool: pyarrow.bool_()}
-    columns = [
-        pyarrow.array([row[position] for row in values], types[python_type])
-        for position, python_type in enumerate(kind.types)
-    ]
-    return pyarrow.table(columns, names=[f"c{position}" for position in range(len(columns))])
+        self._committing.unlink()

@@ -3,12 +3,14 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from typing import ClassVar, NamedTuple
 
 from sbl_ledger.errors import IntegrityFailure
 from sbl_ledger.graph import cypher
-from sbl_ledger.graph.schema import CRITERION, Edge, Kind, Node, Rows, Values
+from sbl_ledger.graph.frames import Frame, Frames, rows_of
+from sbl_ledger.graph.schema import CRITERION, Edge, Kind, Node, Values
 
 REBUILD = "The graph is disposable: `sbl-ledger graph rebuild` makes it again from the ledger."
 
@@ -67,12 +69,18 @@ class Engine(ABC):
 
     def dump(self, kind: Kind, start: int, stop: int) -> list[Values]:
         """The nodes or edges of one kind that events [start, stop) made."""
-        columns = [f"n.{column}" for column in kind.columns]
-        if isinstance(kind, Node):
-            query = cypher.load("project/nodes", label=kind.name, columns=", ".join(columns))
-        else:
-            query = cypher.load("project/edges", **ends(kind), columns=", ".join(["", *columns]))
-        return self.run(query, {"start": start, "stop": stop}).rows
+        return self.run(dump_query(kind), {"start": start, "stop": stop}).rows
+
+    def holds(self, kind: Kind, start: int, stop: int, frame: Frame | None) -> bool:
+        """Whether those are exactly the frame's rows."""
+        held, implied = self.dump(kind, start, stop), rows_of(frame)
+        with suppress(TypeError):  # a list where a single value belongs
+            return len(held) == len(implied) and set(held) == set(implied)
+        return False
+
+    def frozen(self) -> AbstractContextManager[None]:
+        """Nobody loads events while this lasts."""
+        return nullcontext()
 
     @property
     def version(self) -> int:
@@ -90,7 +98,7 @@ class Engine(ABC):
         """Leaves an empty projection of a ledger. Others' nodes go only with `everything`."""
 
     @abstractmethod
-    def load(self, rows: Rows, old: Marker, new: Marker) -> None:
+    def load(self, frames: Frames, old: Marker, new: Marker) -> None:
         """Adds the rows and moves the marker, in one transaction."""
 
     @abstractmethod
@@ -99,6 +107,13 @@ class Engine(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+
+def dump_query(kind: Kind) -> str:
+    columns = [f"n.{column}" for column in kind.columns]
+    if isinstance(kind, Node):
+        return cypher.load("project/nodes", label=kind.name, columns=", ".join(columns))
+    return cypher.load("project/edges", **ends(kind), columns=", ".join(["", *columns]))
 
 
 def ends(edge: Edge) -> dict[str, str]:

@@ -3,15 +3,17 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 
-from sbl_ledger.domain import events as ev
+from sbl_ledger.errors import BadInput
 from sbl_ledger.graph.engine import Engine, GraphFault, Marker
-from sbl_ledger.graph.mapping import Mapping
+from sbl_ledger.graph.frames import pages
 from sbl_ledger.ledger.locks import waiting_lock
 from sbl_ledger.ledger.log import Log
-from sbl_ledger.reporting import Advance, Reporter
+from sbl_ledger.reporting import Reporter
+
+_SHARED = "/shared"
 
 
 class Projection:
@@ -23,29 +25,36 @@ class Projection:
         self._url = location if location and not Path(location).is_dir() else None
         self._folder = Path(location) if location and not self._url else None
         # A bundle has less than its ledger, so their graphs are not the same one.
-        self._id = f"{log.id}/{log.head.root.hex()}" if log.store.extent else log.id
+        self._id = f"{log.id}/{log.head.root.hex()}" if log.store.extent else log.id + _SHARED * log.store.IS_SHARED
 
     @contextmanager
-    def current(self) -> Iterator[Engine]:
-        """The graph, caught up with the ledger."""
+    def current(self, size: int | None = None) -> Iterator[Engine]:
+        """The graph, caught up with the ledger, unless it has the first `size` events and that is enough."""
         with self.as_found() as engine:
-            self.catch_up(engine, self.adopt(engine))
+            if (found := self.adopt(engine)).size < (size or self.log.size):
+                self.catch_up(engine, found)
             yield engine
             if (marker := engine.marker()) is None or marker.ledger != self._id:
                 raise GraphFault(f"{engine.name}: another ledger took the graph over meanwhile.", "Try again.")
 
     @contextmanager
     def as_found(self) -> Iterator[Engine]:
-        """The graph as it is, held against other commands on this ledger. The log is refreshed first."""
+        """The graph as it is. The embedded one is for one command at a time. The log is refreshed first."""
         with ExitStack() as stack:
-            folder = (
-                self._folder
-                or self.log.store.graph_folder()
-                or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sbl-graph-")))
-            )
-            stack.enter_context(waiting_lock(folder / "lock", "the graph", self.reporter))
+            if self._url:
+                from sbl_ledger.graph.server import Server
+
+                engine: Engine = Server(self._url)
+            else:
+                from sbl_ledger.graph.embedded import Embedded
+
+                folder = self._folder or self.log.store.graph_folder()
+                folder = folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sbl-graph-")))
+                stack.enter_context(waiting_lock(folder / "lock", "the graph", self.reporter))
+                engine = Embedded(folder)
+            stack.enter_context(closing(engine))
             self.log.refresh()
-            yield stack.enter_context(closing(self._engine(folder)))
+            yield engine
 
     def copy_to(self, target: Path) -> None:
         """Copies the embedded graph, as far as there is one."""
@@ -55,17 +64,16 @@ class Projection:
 
     def rebuild(self) -> None:
         with self.as_found() as engine:
-            self.catch_up(engine, self._reset(engine, everything=True))
+            with self._alone():
+                engine.reset(self._id, everything=True)
+            self.catch_up(engine, self.adopt(engine))
 
     def adopt(self, engine: Engine) -> Marker:
         """Says how much of this ledger the graph holds, after emptying one that is not this ledger's."""
         marker = engine.marker()
-        if marker is None or not marker.ledger:
-            return self._reset(engine)
-        if marker.ledger != self._id or marker.version != engine.version:
-            reason = "by another release" if marker.ledger == self._id else "from another ledger"
-            self.reporter.note(f"{engine.name}: the graph was made {reason}; making it again.")
-            return self._reset(engine)
+        if marker is None or marker[:2] != (self._id, engine.version):
+            with self._alone():
+                marker = self._take_over(engine, engine.marker())
         if marker.size > self.log.size:
             self.log.refresh()
         if marker.size > self.log.size:
@@ -79,29 +87,32 @@ class Projection:
             )
         return marker
 
-    def catch_up(self, engine: Engine, marker: Marker) -> Marker:
-        with self.reporter.task("Projecting events", self.log.size - marker.size) as advance:
-            while marker.size < self.log.size:
-                stop = min(marker.size + engine.PAGE, self.log.size)
-                rows = Mapping(self.log).rows(self.events(marker.size, stop, advance))
-                engine.load(rows, marker, marker._replace(size=stop, root=self.log.root_at(stop).hex()))
-                marker = self.adopt(engine)
-        return marker
+    def catch_up(self, engine: Engine, marker: Marker) -> None:
+        """Of several readers of one Neo4j, each page is loaded by whoever comes first."""
+        size = self.log.size
+        with self.reporter.task("Projecting events", size - marker.size) as advance:
+            while marker.size < size:
+                for start, stop, frames in pages(self.log, marker.size, size, engine.PAGE):
+                    engine.load(frames, marker, marker._replace(size=stop, root=self.log.root_at(stop).hex()))
+                    marker = self.adopt(engine)
+                    advance(marker.size - start)
+                    if marker.size != stop:
+                        break
 
-    def events(self, start: int, stop: int, advance: Advance) -> Iterator[ev.Event]:
-        for event in self.log.events(start, stop):
-            advance(1)
-            yield event
-
-    def _reset(self, engine: Engine, everything: bool = False) -> Marker:
-        engine.reset(self._id, everything)
+    def _take_over(self, engine: Engine, marker: Marker | None) -> Marker:
+        if marker and marker[:2] == (self._id, engine.version):
+            return marker  # another reader has just done it
+        if marker and marker.ledger:
+            if self._url and marker.ledger != self._id and _SHARED in (marker.ledger[-7:], self._id[-7:]):
+                raise BadInput(
+                    f"{engine.name}: it holds the graph of another ledger, and two are never mixed.",
+                    "Give this ledger a Neo4j of its own, or take that one over with `sbl-ledger graph rebuild`.",
+                )
+            reason = "by another release" if marker.ledger == self._id else "from another ledger"
+            self.reporter.note(f"{engine.name}: the graph was made {reason}; making it again.")
+        engine.reset(self._id)
         return Marker(self._id, engine.version, 0, "")
 
-    def _engine(self, folder: Path) -> Engine:
-        if self._url:
-            from sbl_ledger.graph.server import Server
-
-            return Server(self._url)
-        from sbl_ledger.graph.embedded import Embedded
-
-        return Embedded(folder)
+    def _alone(self) -> AbstractContextManager[None]:
+        """Readers of a Neo4j hold no lock, but two must not empty it at once."""
+        return self.log.store.lock("graph", "the graph", self.reporter) if self._url else nullcontext()

@@ -14,7 +14,8 @@ from neo4j.graph import Path, Relationship
 from sbl_ledger.errors import BadInput, LedgerError
 from sbl_ledger.graph import cypher
 from sbl_ledger.graph.engine import Engine, GraphFault, Marker, Result, Shape, advance_parameters, ends
-from sbl_ledger.graph.schema import KINDS, MARKER, Kind, Node, Rows
+from sbl_ledger.graph.frames import Frames, rows_of
+from sbl_ledger.graph.schema import KINDS, MARKER, Kind, Node
 
 _SCHEMES = [f"{scheme}{tls}" for scheme in ("bolt", "neo4j") for tls in ("", "+s", "+ssc")]
 
@@ -73,16 +74,24 @@ class Server(Engine):
             self.run(statement)
         self.run(cypher.load("project/start"), {"ledger": ledger, "version": self.version})
 
-    def load(self, rows: Rows, old: Marker, new: Marker) -> None:
+    def load(self, frames: Frames, old: Marker, new: Marker) -> None:
         with self._errors(), self._session.begin_transaction() as transaction:
             if not transaction.run(cypher.load("project/advance"), advance_parameters(old, new)).values():
                 return  # another reader loaded these events first
-            for kind, values in rows.items():
+            for kind in KINDS:
+                values = rows_of(frames.get(kind.name))
                 if values and transaction.run(_loader(kind), rows=values).value() != [len(values)]:
                     raise GraphFault(
                         f"{self.name}: the graph lacks a node that a {kind.name} edge of "
                         f"events {old.size} to {new.size - 1} leads to."
                     )
+
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        with self._errors(), self._driver.session(database=self._database) as own, own.begin_transaction() as holding:
+            holding.run(cypher.load("project/neo4j/freeze")).consume()
+            yield
+            holding.rollback()
 
     def shapes(self) -> list[Shape]:
         return [

@@ -1,8 +1,6 @@
 """Appending: a batch is checked by the rules, signed, and committed whole or not at all."""
 
-import os
 import secrets
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -17,9 +15,9 @@ from sbl_ledger.domain.texts import name_of, to_bytes, to_text
 from sbl_ledger.errors import BadInput, IntegrityFailure
 from sbl_ledger.ledger import blobs, rows
 from sbl_ledger.ledger.keys import Keyring
-from sbl_ledger.ledger.locks import waiting_lock
+from sbl_ledger.ledger.locations import create_store
 from sbl_ledger.ledger.log import Log
-from sbl_ledger.ledger.store import LostRace, Store
+from sbl_ledger.ledger.store import LostRace, Pages
 from sbl_ledger.proof import merkle
 from sbl_ledger.proof.notes import Checkpoint, SigningKey
 from sbl_ledger.reporting import Reporter
@@ -142,7 +140,7 @@ class Writer:
         if self.log.store.extent:
             raise BadInput(f"{name}: a bundle is read-only.")
         if not self.log.store.writable:
-            raise BadInput(f"{name}: the file or its folder is read-only.")
+            raise BadInput(f"{name}: it is read-only here: the file, its folder, or this role.")
         if (key := self.keyring.find(self.log.id, self.log.authority.everyone)) is None:
             raise BadInput(
                 f"{name}: the ledger is read-only here, because {self.keyring.folder} has no key for it.",
@@ -162,7 +160,7 @@ class Writer:
             yield
             return
         self.signing_key()
-        with waiting_lock(self.log.store.lock_file("writer"), "the ledger", self.reporter):
+        with self.log.store.lock("writer", "the ledger", self.reporter):
             self._is_exclusive = True
             try:
                 self.log.refresh()
@@ -196,38 +194,15 @@ class Writer:
         raise IntegrityFailure(f"{self.log.store.name}: the file refuses event {self.log.size}.")
 
 
-def create_ledger(path: Path, benchmark: Benchmark, keyring: Keyring, actor: str) -> Path:
+def create_ledger(location: str, benchmark: Benchmark, keyring: Keyring, actor: str) -> Path:
     """Makes a ledger with its first event, and returns where its private key is."""
-    taken = BadInput(f"{path}: this file exists, and a ledger is never overwritten.", "Name another with --ledger.")
-    if os.path.lexists(path):
-        raise taken
-    if os.path.lexists(journal := f"{path}-wal"):
-        raise BadInput(f"{journal}: this is left from another ledger, and SQLite would apply it.", "Move it away.")
     origin = f"sbl-ledger/{benchmark.name}/{secrets.token_hex(8)}"
-    key = SigningKey(origin)
-    tail = Tail(merkle.Frontier(), actor)
+    key, tail = SigningKey(origin), Tail(merkle.Frontier(), actor)
     tail.add(ev.LedgerCreated(format=ev.FORMAT, origin=origin, key=str(key.verifier), benchmark=benchmark))
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".sbl-") as folder:
-            draft = Path(folder, "ledger")
-            store = Store.create(draft)
-            store.append(tail.sealed(key), {})
-            store.close()
-            key_file = keyring.save(tail.frontier.root().hex(), key)
-            _publish(draft, path)
-    except FileExistsError:
-        raise taken from None
-    except OSError as error:
-        raise BadInput(f"{path}: the ledger cannot be made here: {error.strerror}.") from None
-    return key_file
 
+    def pages() -> Pages:
+        yield tail.sealed(key), {}
+        keyring.save(tail.frontier.root().hex(), key)  # before the ledger appears, and only if it can
 
-def _publish(draft: Path, path: Path) -> None:
-    """Gives a finished file its name, unless that name is taken."""
-    try:
-        path.hardlink_to(draft)
-    except FileExistsError:
-        raise
-    except OSError:  # a file system without hard links
-        path.touch(exist_ok=False)
-        draft.replace(path)
+    create_store(location, pages())
+    return keyring.path(tail.frontier.root().hex(), key.verifier)

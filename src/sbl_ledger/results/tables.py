@@ -8,6 +8,7 @@ from typing import Any
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Benchmark
+from sbl_ledger.domain.events.base import metric_subject
 from sbl_ledger.domain.filters import RUN_KEYS, matches
 from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput, IntegrityFailure
@@ -134,6 +135,19 @@ def make_table(projection: Projection, writer: Writer, asked: Asked, size: int) 
     return record(writer, draft_table(projection, writer, asked, size))
 
 
+def known_table(log: Log, asked: Asked, size: int) -> Table | None:
+    """The answer that is recorded for this very question on this very data, if there is one."""
+    for event in log.about(metric_subject(asked.definition.name, size)):
+        known = event.body
+        is_same = isinstance(known, ev.MetricComputed) and (known.version, known.question) == (
+            asked.definition.version,
+            asked.question,
+        )
+        if is_same and event.index not in log.state().retractions:
+            return replace(recorded_table(log, event.index), view=asked.view)
+    return None
+
+
 def only_cell(projection: Projection, writer: Writer, asked: Asked, size: int) -> tuple[Table, int]:
     """A table and the position of its one cell in view. Nothing is recorded if there is not just one."""
     table = draft_table(projection, writer, asked, size)
@@ -163,7 +177,7 @@ def draft_table(projection: Projection, writer: Writer, asked: Asked, size: int)
             count_lengths(writer, everything)
         elif found:
             count_vocabularies(writer, [*found, everything])
-    with projection.current() as engine:
+    with projection.current(None if asked.definition.kind == "items" else size) as engine:  # counts may be later
         return answer(engine, state, asked, size)
 
 

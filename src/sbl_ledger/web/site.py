@@ -12,7 +12,6 @@ from flask import Response, current_app, render_template, request, url_for
 from sbl_ledger.audit.anchoring import Anchors
 from sbl_ledger.errors import BadInput, IntegrityFailure
 from sbl_ledger.formats import text
-from sbl_ledger.formats.bags import is_zip
 from sbl_ledger.results.questions import Wish, ask
 from sbl_ledger.results.tables import Table, make_table, size_to_read
 from sbl_ledger.web.watch import Watch
@@ -33,7 +32,7 @@ class Site:
         if "://" not in graphs[0]:
             (folder / "pages").mkdir()
             with suppress(IntegrityFailure):  # every page will say so
-                if not is_zip(space.path):
+                if not space.is_bundle:
                     space.projection.copy_to(folder / "pages")
             graphs = [str(folder / "pages"), str(shutil.copytree(folder / "pages", folder / "verify"))]
         space.close()

@@ -73,7 +73,11 @@ class Watch:
             self._process = None
 
     def _look(self) -> None:
-        if (fingerprint := self._space.fingerprint()) == self._fingerprint:
+        try:
+            fingerprint = self._space.fingerprint()
+        except LedgerError as error:
+            fingerprint = error.message
+        if fingerprint == self._fingerprint:
             return
         self._changes, self._problem, old = self._changes + 1, None, self._head
         self._space.close()

@@ -23,6 +23,7 @@ def erase(
     writer: Writer, events: Sequence[int], roles: Sequence[str], phrase: str | None, reason: str, everywhere: bool
 ) -> Erasure:
     """The same call completes an erasure that was interrupted."""
+    writer.log.store.check_may_erase()
     with writer.exclusive():
         copies = find(writer.log, events, roles, phrase, writer.reporter)
         if any(text in to_bytes(reason) for text in copies.sought if phrase or len(text) >= DISTINCTIVE):

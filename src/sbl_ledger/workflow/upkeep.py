@@ -1,9 +1,18 @@
-"""Acts on the ledger itself: retracting a metric, and changing keys."""
+"""Acts on the ledger itself: retracting a metric, changing keys, and copying it."""
+
+from itertools import islice
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.errors import BadInput
+from sbl_ledger.ledger.locations import create_store
+from sbl_ledger.ledger.log import Log
+from sbl_ledger.ledger.store import PAGE, Pages
 from sbl_ledger.ledger.writer import Batch, Writer
+from sbl_ledger.proof.authority import Authority
 from sbl_ledger.proof.notes import SigningKey, VerifierKey
+from sbl_ledger.reporting import Reporter
+
+_BLOBS_AT_ONCE = 2000
 
 
 def retract_metric(writer: Writer, metric: int, reason: str) -> int:
@@ -18,9 +27,7 @@ def rotate_key(writer: Writer) -> VerifierKey:
     new = SigningKey(writer.log.authority.origin)
 
     def decide(batch: Batch) -> None:
-        authority, old = writer.log.authority, writer.signing_key().verifier
-        if old not in authority.keys:
-            raise BadInput("the key at hand may record events, but may not change keys.")
+        authority, old = _as_owner(writer), writer.signing_key().verifier
         keys = [str(new.verifier if key == old else key) for key in authority.keys]
         batch.add(ev.KeysChanged(keys=keys, writers=list(map(str, authority.writers))))
         batch.cosigners.append(new)
@@ -29,3 +36,50 @@ def rotate_key(writer: Writer) -> VerifierKey:
 
     writer.record(decide)
     return new.verifier
+
+
+def new_key(writer: Writer) -> VerifierKey:
+    """A key for this ledger, which can sign nothing until its owner authorises it."""
+    key = SigningKey(writer.log.authority.origin)
+    writer.keyring.save(writer.log.id, key)
+    return key.verifier
+
+
+def change_writers(writer: Writer, key: VerifierKey, is_allowed: bool) -> int:
+    """Lets a worker's key record events, though not change keys; or takes that back."""
+
+    def decide(batch: Batch) -> int:
+        authority = _as_owner(writer)
+        if key.name != authority.origin:
+            raise BadInput("that key is for another ledger.", "`sbl-ledger key --new` makes one for this.")
+        if key in authority.keys or (key in authority.writers) == is_allowed:
+            state = "an owner's" if key in authority.keys else "authorised already" if is_allowed else "not authorised"
+            raise BadInput(f"that key is {state}.", "`sbl-ledger key --list` shows them all.")
+        writers = [*authority.writers, key] if is_allowed else [each for each in authority.writers if each != key]
+        return batch.add(ev.KeysChanged(keys=list(map(str, authority.keys)), writers=list(map(str, writers))))
+
+    return writer.record(decide)
+
+
+def _as_owner(writer: Writer) -> Authority:
+    if writer.signing_key().verifier not in writer.log.authority.keys:
+        raise BadInput("the key at hand may record events, but may not change keys.")
+    return writer.log.authority
+
+
+def copy_ledger(log: Log, target: str, reporter: Reporter) -> None:
+    """Every row as it is, so the root and every checkpoint stay the same."""
+    if log.store.extent:
+        raise BadInput(f"{log.store.name}: a bundle is not a whole ledger, and is copied like any file.")
+
+    def pages() -> Pages:
+        with reporter.task("Copying", log.size + log.store.blob_count()) as advance:
+            blobs, rows = log.store.blobs(), (row for row, _ in log.rows())
+            while page := {name.hex(): packed for name, packed in islice(blobs, _BLOBS_AT_ONCE)}:
+                yield [], page
+                advance(len(page))
+            while events := list(islice(rows, PAGE)):
+                yield events, {}
+                advance(len(events))
+
+    create_store(target, pages())

@@ -12,7 +12,7 @@ from sbl_ledger.formats import bags
 from sbl_ledger.ledger import rows as codec
 from sbl_ledger.ledger.blobs import Packed
 from sbl_ledger.ledger.rows import Header, Malformed, Row
-from sbl_ledger.ledger.store import Store
+from sbl_ledger.ledger.sqlite import SqliteStore
 from sbl_ledger.proof import merkle
 from sbl_ledger.proof.notes import Checkpoint, NoteError
 from sbl_ledger.reporting import Advance, Reporter
@@ -35,7 +35,7 @@ class Bundle:
             self.extent = Extent(frozenset(self.seal.left_out), self.seal.withheld)
             self._check_names(bag)
             self.tables = {name: bag.read(name) for name in self.seal.members if name.startswith("data/tables/")}
-            self.store = Store.create(folder / "ledger.sbl")
+            self.store = SqliteStore.create(folder / "ledger.sbl")
             try:
                 with reporter.task("Unpacking", bag.sizes[layout.EVENTS] + bag.sizes[layout.BLOBS]) as advance:
                     self._load_blobs(bag, advance)

@@ -19,7 +19,7 @@ class Rules:
     def admit(self, index: int, body: ev.AnyBody) -> None:
         """Raises RuleBroken, or else adds the event to the state."""
         context, awaited = self._context, self._awaited
-        if not (awaited and isinstance(body, ev.LabelRecorded) and body.judgment == awaited.position):
+        if not (awaited and isinstance(body, ev.LabelRecorded) and body.judgment == awaited.position == index - 1):
             self.finish()
         self._awaited = None
         if (index == 0) != isinstance(body, ev.LedgerCreated):

@@ -92,7 +92,7 @@ def _cell(table: Table, position: int) -> Response | str:
 
 
 def _scores(population: Population, position: int) -> dict[str, Fraction] | None:
-    with site().space.projection.current() as engine:
+    with site().space.projection.current(population.table.metric.size) as engine:
         return breakdown(engine, population.state, population.table, position)
 
 

@@ -13,7 +13,6 @@ from sbl_ledger.domain.rules.calls import check_extra, has_results
 from sbl_ledger.domain.sampling import select_items, usual_strata
 from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput
-from sbl_ledger.ledger.locks import waiting_lock
 from sbl_ledger.ledger.writer import Batch, Writer
 from sbl_ledger.workflow.live.dispatch import Dispatcher, Progress
 from sbl_ledger.workflow.live.endpoint import Endpoint
@@ -206,9 +205,7 @@ def carry_out(
 
     job = writer.record(begin)
     # The same command twice would pay for every turn twice.
-    with waiting_lock(
-        writer.log.store.lock_file(f"job-{job.index}-{shard[0]}-{shard[1]}"), "this run", writer.reporter
-    ):
+    with writer.log.store.lock(f"job-{job.index}-{shard[0]}-{shard[1]}", "this run", writer.reporter):
         state, turns = writer.record(lambda batch: (batch.state, job.turns_left(batch.state)))
         title = state.runs[job.settings.run].title
         description = f"{job.settings.rater} judges {title}" if job.settings.rater else f"Asking {title}"

@@ -1,0 +1,71 @@
+"""Reading a large ledger on all cores. Each process opens the ledger for itself."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from typing import Any, TypeVar
+
+from sbl_ledger.domain.extent import Extent
+from sbl_ledger.errors import BadInput, IntegrityFailure, LedgerError
+from sbl_ledger.ledger.locations import open_store
+from sbl_ledger.ledger.log import Log
+from sbl_ledger.ledger.store import Store
+from sbl_ledger.proof.notes import Checkpoint
+
+T = TypeVar("T")
+WORTH_IT = 40_000
+"""Fewer events are read sooner than processes start."""
+_MOST = 8
+"""Each holds some 200 MB."""
+
+
+def cores() -> int:
+    given = os.environ.get("SBL_CORES", "")
+    if given and not (given.isascii() and given.isdigit() and 0 < int(given[:9]) <= 256):
+        raise BadInput(f"SBL_CORES is {given!r}.", "Give a number from 1 to 256.")
+    from loky import cpu_count
+
+    return int(given) if given else min(_MOST, int(cpu_count()))
+
+
+def over_store(store: Store, tasks: Iterable[Callable[[Store], T]], events: int) -> Iterator[T]:
+    """The results in order, with only a few made ahead. `events` is how many the tasks read."""
+    if events < WORTH_IT or (count := cores()) == 1:
+        yield from (task(store) for task in tasks)
+        return
+    from loky import BrokenProcessPool, get_reusable_executor
+
+    pool, pending = get_reusable_executor(count, timeout=5), deque[Any]()
+    try:
+        for task in tasks:
+            pending.append(pool.submit(_run, store.location, store.name, store.extent, task))
+            if len(pending) > count + 1:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    except BrokenProcessPool:
+        raise LedgerError("a process that read the ledger was killed.", "SBL_CORES=1 needs less memory.") from None
+    finally:
+        if pending:
+            pool.shutdown(kill_workers=True)
+
+
+def over_log(log: Log, tasks: Iterable[Callable[[Log], T]], events: int) -> Iterator[T]:
+    if events < WORTH_IT or cores() == 1:
+        return (task(log) for task in tasks)
+    return over_store(log.store, (partial(_on_log, log.head, task) for task in tasks), events)
+
+
+def _run(location: str, name: str, extent: Extent | None, task: Callable[[Store], T]) -> T:
+    with closing(open_store(location)) as store:
+        store.name, store.extent = name, extent
+        return task(store)
+
+
+def _on_log(head: Checkpoint, task: Callable[[Log], T], store: Store) -> T:
+    if not (log := Log(store)).extends(head.size, head.root):
+        raise IntegrityFailure(f"{store.name}: it changed while it was read.")
+    log.head = head
+    return task(log)

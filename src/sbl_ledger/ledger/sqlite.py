@@ -1,0 +1,280 @@
+"""The SQLite file. It is in WAL mode, so readers and the writer do not wait for each other."""
+
+import os
+import sqlite3
+import tempfile
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from eventsourcing.persistence import IntegrityError, PersistenceError, StoredEvent
+from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteDatastore
+
+from sbl_ledger import resources
+from sbl_ledger.errors import BadInput, IntegrityFailure, LedgerError
+from sbl_ledger.ledger.blobs import Packed
+from sbl_ledger.ledger.locks import waiting_lock
+from sbl_ledger.ledger.rows import Row
+from sbl_ledger.ledger.store import STREAM, LostRace, Pages, Store, as_rows, as_stored
+from sbl_ledger.reporting import Reporter
+
+_MAGIC = b"SQLite format 3\x00"
+_APPLICATION_ID = b"SBL1"
+_BUSY_SECONDS = 600
+_READER_SECONDS = 20
+_IN_LIST = 500
+_ENVIRONMENT = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY")
+_SCHEMA = "SELECT name, type, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
+
+
+def _scripts() -> list[str]:
+    return resources.migrations("ledger", ".sqlite.sql")
+
+
+def _migrate(connection: sqlite3.Connection) -> None:
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    for number, script in enumerate(_scripts()[version:], start=version + 1):
+        connection.executescript(f"BEGIN IMMEDIATE;\n{script}\nPRAGMA user_version = {number};\nCOMMIT;")
+
+
+_OPEN: Counter[Path] = Counter()
+
+
+def is_open(path: Path) -> bool:
+    """If so, nothing else in this process may open the file: closing it would drop SQLite's locks."""
+    return _OPEN[path.resolve()] > 0
+
+
+def _check_is_ledger(path: Path) -> None:
+    """Looks before SQLite does, because opening would switch a stranger's database to WAL."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(72)
+    except FileNotFoundError:
+        raise BadInput(
+            f"{path}: there is no ledger here.", "Make one with `sbl-ledger init`, or name one with --ledger."
+        ) from None
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}.") from None
+    if not start.startswith(_MAGIC) or start[68:] != _APPLICATION_ID:
+        raise BadInput(f"{path}: this file is not a ledger.")
+
+
+class SqliteStore(Store):
+    IS_SHARED = False
+
+    def __init__(self, path: Path) -> None:
+        if not is_open(path):
+            _check_is_ledger(path)
+        self.name = str(path)
+        self.path = path.resolve()
+        self.location = str(self.path)
+        in_writable_folder = os.access(self.path.parent, os.W_OK)
+        self.writable = in_writable_folder and os.access(self.path, os.W_OK)
+        # A reader of a WAL database needs files beside it, unless it is told that nothing can change.
+        frozen = not self.writable and not self.beside("-wal").exists()
+        mode = "mode=rw" if self.writable else "immutable=1" if frozen else "mode=ro"
+        self._uri = f"{self.path.as_uri()}?{mode}"
+        self._datastore = SQLiteDatastore(self._uri, lock_timeout=_BUSY_SECONDS, originator_id_type="text")
+        self._recorder = SQLiteApplicationRecorder(self._datastore, events_table_name="events")
+        self._is_open = True
+        _OPEN[self.path] += 1
+        try:
+            self._upgrade()
+        except LedgerError:
+            self.close()
+            raise
+
+    @classmethod
+    def create(cls, path: Path) -> "SqliteStore":
+        with closing(sqlite3.connect(path)) as connection:
+            connection.execute("PRAGMA page_size = 8192")
+            _migrate(connection)
+        return cls(path)
+
+    @classmethod
+    def publish(cls, path: Path, pages: Pages) -> None:
+        taken = BadInput(f"{path}: this file exists, and a ledger is never overwritten.", "Name another.")
+        if os.path.lexists(path):
+            raise taken
+        if os.path.lexists(journal := f"{path}-wal"):
+            raise BadInput(f"{journal}: this is left from another ledger, and SQLite would apply it.", "Move it away.")
+        try:
+            with tempfile.TemporaryDirectory(dir=path.parent, prefix=".sbl-") as folder:
+                with closing(cls.create(draft := Path(folder, "ledger"))) as store:
+                    store.name = str(path)
+                    for page in pages:
+                        store.append(*page)
+                    store._select("PRAGMA wal_checkpoint(TRUNCATE)")  # closing would do it, but hide a full disk
+                _give_name(draft, path)
+        except FileExistsError:
+            raise taken from None
+        except (OSError, sqlite3.Error) as error:
+            raise BadInput(f"{path}: the ledger cannot be made here: {getattr(error, 'strerror', error)}.") from None
+
+    def _upgrade(self) -> None:
+        ((version,),) = self._select("PRAGMA user_version")
+        if version > len(_scripts()):
+            raise BadInput(f"{self.name}: a newer release wrote this ledger.", "Upgrade sbl-ledger.")
+        if version < len(_scripts()) and self.writable:
+            with self._errors(), closing(sqlite3.connect(self.path, timeout=_BUSY_SECONDS)) as connection:
+                _migrate(connection)
+
+    @cached_property
+    def _connection(self) -> sqlite3.Connection:
+        """For all but events. The recorder's pool would cost more than the look-up of a blob itself."""
+        connection = sqlite3.connect(self._uri, _BUSY_SECONDS, check_same_thread=False, uri=True)
+        connection.execute("PRAGMA cache_size = -32000")
+        # Blobs share the journal with the events that follow them, whose commit flushes both.
+        connection.execute("PRAGMA synchronous = NORMAL")
+        return connection
+
+    def close(self) -> None:
+        _OPEN[self.path] -= self._is_open
+        self._is_open = False
+        self._datastore.close()
+        if connection := vars(self).pop("_connection", None):
+            connection.close()
+
+    def graph_folder(self) -> Path | None:
+        if not (self.writable or self.extent):
+            return None
+        (folder := self.beside(".graph")).mkdir(exist_ok=True)
+        return folder
+
+    def beside(self, suffix: str) -> Path:
+        return self.path.with_name(self.path.name + suffix)
+
+    def lock(self, name: str, what: str, reporter: Reporter) -> AbstractContextManager[None]:
+        if not self.writable:
+            return nullcontext()
+        (folder := self.beside(".locks")).mkdir(exist_ok=True)
+        return waiting_lock(folder / name, what, reporter)
+
+    def fingerprint(self) -> Hashable:
+        return fingerprint_of(self.path)
+
+    def _events(self, **span: Any) -> Sequence[StoredEvent]:
+        with self._errors():
+            return self._recorder.select_events(STREAM, **span)
+
+    def rows_about(self, subjects: Sequence[str]) -> list[Row]:
+        found: list[Row] = []
+        with self._errors():
+            for start in range(0, len(subjects), _IN_LIST):
+                topics = subjects[start : start + _IN_LIST]
+                found += as_rows(self._recorder.select_notifications(None, -1, topics=topics))
+        return sorted(found, key=lambda row: row.position)
+
+    def append(self, rows: Sequence[Row], blobs: Mapping[str, Packed]) -> None:
+        with self._errors():
+            if blobs:
+                with self._connection as connection:
+                    values = ((bytes.fromhex(name), *packed) for name, packed in blobs.items())
+                    connection.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?)", values)
+            try:
+                if rows:
+                    self._recorder.insert_events(as_stored(rows))
+            except IntegrityError:
+                raise LostRace from None
+
+    def erase(self, names: Iterable[str]) -> bool:
+        with (
+            self._errors(),
+            closing(sqlite3.connect(self._uri, _READER_SECONDS, isolation_level=None, uri=True)) as own,
+        ):
+            own.execute("PRAGMA secure_delete = ON")
+            own.execute("BEGIN IMMEDIATE")
+            guards = own.execute(f"{_SCHEMA} AND name = 'blobs_are_never_deleted'").fetchall()
+            own.execute("DROP TRIGGER IF EXISTS blobs_are_never_deleted")
+            own.executemany("DELETE FROM blobs WHERE name = ?", ([bytes.fromhex(name)] for name in names))
+            for *_, definition in guards:
+                own.execute(definition)
+            own.execute("COMMIT")
+            own.execute("VACUUM")  # pages that were split or freed before may still hold a copy
+            return not own.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+    def blob(self, name: str) -> Packed | None:
+        found = self._select("SELECT codec, data FROM blobs WHERE name = ?", [bytes.fromhex(name)])
+        return Packed(*found[0]) if found else None
+
+    def blobs(self, part: int = 0, parts: int = 1) -> Iterator[tuple[bytes, Packed]]:
+        """Runs of rows, in the order in which they came, so that a blob's parts are near it."""
+        query = "SELECT name, codec, data FROM blobs WHERE ((rowid >> 14) % :parts + :parts) % :parts = :part"
+        lowest, highest = (self._select(f"SELECT {end}(rowid) FROM blobs")[0][0] or 0 for end in ("min", "max"))
+        spans = [(-(2**63), 2**63 - 1)]
+        if 0 < lowest <= highest < 2**32:  # else they were not numbered here, and all must be looked through
+            query = "SELECT name, codec, data FROM blobs WHERE rowid BETWEEN :first AND :last"
+            spans = [(run << 14, (run + 1 << 14) - 1) for run in range(part, (highest >> 14) + 1, parts)]
+        with self._errors():
+            for first, last in spans:
+                values = {"part": part, "parts": parts, "first": first, "last": last}
+                for name, codec, data in self._connection.execute(query, values):
+                    yield name if isinstance(name, bytes) else str(name).encode(), Packed(codec, data)
+
+    def blob_count(self) -> int:
+        return int(self._select("SELECT count(*) FROM blobs")[0][0])
+
+    def faults(self) -> list[str]:
+        return list(self._faults())
+
+    def _faults(self) -> Iterator[str]:
+        for (line,) in self._select("PRAGMA integrity_check(10)"):
+            if line != "ok":
+                yield f"SQLite finds the file damaged: {line}"
+        for stream, index in self._select(
+            "SELECT originator_id, originator_version FROM events WHERE originator_id IS NOT ? "
+            "OR typeof(originator_version) != 'integer' OR originator_version NOT BETWEEN 0 AND ? LIMIT 10",
+            [STREAM, 2**53],
+        ):
+            yield f"event {index!r}: its row, in stream {stream!r}, stands outside the ledger's sequence"
+        with closing(sqlite3.connect(":memory:")) as model:
+            _migrate(model)
+            expected = set(model.execute(_SCHEMA))
+        actual = set(self._select(_SCHEMA))
+        # A missing trigger changes no answer, so it is no fault.
+        changed = (actual - expected) | {entry for entry in expected - actual if entry[1] != "trigger"}
+        for name, kind in sorted({entry[:2] for entry in changed}):
+            yield f"the {kind} {name!r} is not as the migrations define it"
+
+    def _select(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        try:
+            return self._connection.execute(sql, parameters).fetchall()
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            raise self._explained(error) from None
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (PersistenceError, sqlite3.Error, IndexError, UnicodeDecodeError) as error:
+            raise self._explained(error.__cause__ or error) from None
+
+    def _explained(self, error: BaseException) -> LedgerError:
+        if getattr(error, "sqlite_errorname", "").startswith(_ENVIRONMENT):
+            return LedgerError(f"{self.name}: {error}.", "If the disk is full, make room. What was recorded is intact.")
+        return IntegrityFailure(f"{self.name}: the file is damaged: {error}.")
+
+
+def fingerprint_of(path: Path) -> Hashable:
+    """Of a file and its journal. The time of the last change of an inode cannot be set back."""
+    found = []
+    for each in (path, Path(f"{path.resolve()}-wal")):
+        with suppress(OSError):
+            if (facts := each.stat()).st_size:
+                found.append((facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns))
+    return tuple(found)
+
+
+def _give_name(draft: Path, path: Path) -> None:
+    """Unless that name is taken."""
+    try:
+        path.hardlink_to(draft)
+    except FileExistsError:
+        raise
+    except OSError:  # a file system without hard links
+        path.touch(exist_ok=False)
+        draft.replace(path)

@@ -1,0 +1,106 @@
+"""Verification in stretches, in several processes, and from a kept checkpoint."""
+
+import pytest
+
+from tests.support import answer, item, judgment, problems, verdict
+from tests.support.forgery import body_of, changed, edit_graph, forge, unguarded
+
+
+@pytest.fixture
+def in_stretches(monkeypatch):
+    monkeypatch.setattr("sbl_ledger.audit.integrity.STRETCH", 48)
+    monkeypatch.setattr("sbl_ledger.audit.comparison._PAGE", 200)
+
+
+@pytest.fixture
+def grown(filled):
+    """A ledger that has grown since its auditor's last visit, and the options that say so."""
+    filled("key", "--rotate")
+    filled("table", "asr")
+    options = ["--key", filled("key").stdout.strip(), "--since", filled.write("kept", filled("checkpoint").stdout)]
+    filled("import", "answers", filled.write("a_en.jsonl", [answer(1, "new", model="late")]))
+    filled("import", "judgments", filled.write("j_en.jsonl", [judgment(1, verdict(1, 2, 3), model="late")]))
+    filled("correct", filled.events("label")[0], "--retract", "--reason", "r")
+    filled("table", "scores")
+    return filled, [*options, "--incremental"]
+
+
+def test_stretches_and_processes_give_the_report_of_one_pass(grown, monkeypatch, request):
+    sbl, whole = grown[0], grown[0].json("verify", *grown[1][:-1])
+    request.getfixturevalue("in_stretches")
+    monkeypatch.setattr("sbl_ledger.ledger.parallel.WORTH_IT", 0)
+    monkeypatch.setenv("SBL_CORES", "2")
+    sbl("graph", "rebuild")
+    assert sbl.json("verify", *grown[1][:-1]) == whole
+
+
+@pytest.mark.parametrize("index", [0, 47, 48, 95, 96, 127])
+def test_no_fault_hides_at_the_seam_of_two_stretches(filled, in_stretches, tmp_path, index):
+    for name, statement in {
+        "row": "DELETE FROM events",
+        "time": """UPDATE events SET state = CAST(replace(state, '"time":"2', '"time":"1') AS BLOB)""",
+    }.items():
+        sbl = filled.copy(tmp_path / name)
+        with unguarded(sbl) as database:
+            database.execute(f"{statement} WHERE originator_version = ?", [index])
+        assert f"event {index}:" in sbl("verify", status=1).stdout
+
+
+def test_a_stretch_cannot_be_given_other_keys_than_the_events_before_it_leave(filled, in_stretches):
+    filled("key", "--rotate")
+    rotation = filled.size - 1
+    filled("import", "items", filled.write("more_en.jsonl", map(item, range(100, 200))))
+    with unguarded(filled) as database:
+        database.execute("UPDATE events SET topic = 'hidden' WHERE originator_version = ?", [rotation])
+    assert f"event {rotation}: it is filed under 'hidden'" in filled("verify", status=1).stdout
+
+
+def test_incremental_reads_only_what_is_new_and_says_so(grown):
+    sbl, options = grown
+    report = sbl.json("verify", *options)
+    assert (report["ok"], report["anchored"], report["size"]) == (True, True, sbl.size)
+    assert report["steps"][2]["summary"].startswith(f"{sbl.size - report['start']} bodies")
+    assert report["steps"][7]["summary"].startswith("1 table")
+    with unguarded(sbl) as database:
+        name = body_of(sbl, sbl.events("response")[30]).blobs["text"]
+        database.execute("DELETE FROM blobs WHERE name = ?", [bytes.fromhex(name)])
+    assert f"Not read again: the first {report['start']:,} events" in sbl("verify", *options).stdout
+    sbl("verify", status=1)
+    assert "starts from a checkpoint" in sbl.refuses("verify", "--incremental")
+
+
+def test_incremental_with_nothing_new_passes(filled):
+    assert filled.json("verify", "--incremental", "--since", filled.write("kept", filled("checkpoint").stdout))["ok"]
+
+
+def test_incremental_catches_each_kind_of_fault_in_what_is_new(grown, tmp_path):
+    honest, options = grown
+    response, label = honest.events("response")[-1], honest.events("label.recorded")[-1]
+
+    def sql(statement):
+        def edit(sbl):
+            with unguarded(sbl) as database:
+                database.execute(statement)
+
+        return edit
+
+    def wrong_table(sbl):
+        metric = body_of(sbl, sbl.size - 1)
+        forge(sbl, changed(metric, cells=metric.cells[1:]))
+
+    def wrong_graph(sbl):
+        sbl("graph", "rebuild")
+        edit_graph(sbl, f"MATCH (:Label {{event: {label}}})-[s:SCORES]->() SET s.value = 900")
+
+    old = body_of(honest, honest.events("response")[0])
+    for number, (step, tamper) in enumerate(
+        [
+            ("tree", sql(f"DELETE FROM events WHERE originator_version >= {response - 9}")),
+            ("blobs", sql(f"DELETE FROM blobs WHERE name = x'{body_of(honest, response).blobs['text']}'")),
+            ("rules", lambda sbl: forge(sbl, old)),
+            ("graph", wrong_graph),
+            ("metrics", wrong_table),
+        ]
+    ):
+        tamper(sbl := honest.copy(tmp_path / str(number)))
+        assert problems(sbl.json("verify", *options, status=1))[0] == step
