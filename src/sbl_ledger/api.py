@@ -13,12 +13,15 @@ from sbl_ledger.domain.events import FileKind
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.outputs import picture_format, write_whole
 from sbl_ledger.graph.queries import run_query
+from sbl_ledger.ledger.writer import Writer
 from sbl_ledger.reporting import Reporter
 from sbl_ledger.results.questions import Wish
 from sbl_ledger.results.tables import Table
 from sbl_ledger.web import report
 from sbl_ledger.workflow.answers import import_answers
+from sbl_ledger.workflow.harness import Dialogue, record_dialogue
 from sbl_ledger.workflow.importing import Import
+from sbl_ledger.workflow.inspect_import import import_inspect
 from sbl_ledger.workflow.items import import_items, import_rubrics
 from sbl_ledger.workflow.judgments import import_judgments
 from sbl_ledger.workflow.labels import import_labels, import_sheet
@@ -28,6 +31,7 @@ from sbl_ledger.workspace import StrPath, Workspace
 Files = StrPath | Sequence[StrPath]
 Where = Mapping[str, str | int | Sequence[str | int]] | None
 Keys = str | Sequence[str] | None
+Judgment = str | Mapping[str, str | float | None]
 Duplicates = Literal["first", "last"] | None
 
 
@@ -46,6 +50,7 @@ class Ledger:
         keys: StrPath | None = None,
     ) -> None:
         self._space = Workspace(path, graph, actor, keys, Reporter())
+        self._writer: Writer | None = None
         _ = self._space.store
 
     @classmethod
@@ -70,6 +75,7 @@ class Ledger:
 
     def close(self) -> None:
         self._space.close()
+        self._writer = None
 
     def import_items(
         self, files: Files, *, language: str | None = None, duplicates: Duplicates = None
@@ -145,6 +151,45 @@ class Ledger:
     ) -> dict[str, int]:
         run = RunName(model, variant, repeat, family, size)
         return self._import("sheet", files, duplicates, lambda job: import_sheet(job, run, language, _filters(where)))
+
+    def import_inspect(
+        self,
+        files: Files,
+        *,
+        model: str | None = None,
+        rater: str | None = None,
+        variant: str | None = None,
+        repeat: int | None = None,
+        family: str | None = None,
+        size: str | None = None,
+        duplicates: Duplicates = None,
+    ) -> dict[str, int]:
+        """Inspect AI's logs. `Ledger.create(path, benchmark=LOG)` makes a ledger that fits them."""
+        run = RunName(model, variant, repeat, family, size)
+        return self._import("inspect", files, duplicates, lambda job: import_inspect(job, run, rater))
+
+    def record(
+        self,
+        item: str | int,
+        *,
+        model: str,
+        responses: str | Sequence[str | None] | None,
+        prompts: str | Sequence[str] = (),
+        facets: Mapping[str, str] | None = None,
+        rater: str | None = None,
+        judgments: Judgment | Sequence[Judgment | None] = (),
+        variant: str | None = None,
+        repeat: int | None = None,
+    ) -> dict[str, int]:
+        """One dialogue from your own program, durable when this returns. A list has an entry for each turn.
+
+        A response of None is a failed call. A judgment is a judge's raw reply, or a score for each criterion.
+        """
+        run = RunName(model, variant, repeat)
+        turns = _each(prompts), _each(responses)
+        dialogue = Dialogue(str(item), run, facets or {}, *turns, rater, _each(() if judgments is None else judgments))
+        self._writer = self._writer or self._space.writer  # it keeps what it has read of the ledger
+        return dict(record_dialogue(self._writer, dialogue).added)
 
     def table(
         self,
@@ -278,6 +323,10 @@ class Ledger:
             raise BadInput(f"duplicates is {duplicates!r}.", 'Give "first", "last" or None.')
         paths = [files] if isinstance(files, str | PathLike) else list(files)
         return dict(self._space.run_import(kind, paths, duplicates, work).added)
+
+
+def _each(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple) else [given]
 
 
 def _filters(where: Where) -> dict[str, list[str]]:

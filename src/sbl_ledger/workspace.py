@@ -27,6 +27,7 @@ from sbl_ledger.formats.bags import is_zip
 from sbl_ledger.formats.benchmarks import read_benchmark
 from sbl_ledger.formats.claims import read_claims
 from sbl_ledger.formats.files import InputFile
+from sbl_ledger.formats.inspect_tasks import implied_benchmark
 from sbl_ledger.graph.projection import Projection
 from sbl_ledger.ledger.keys import Keyring
 from sbl_ledger.ledger.locations import is_url, open_store
@@ -38,6 +39,7 @@ from sbl_ledger.reporting import Reporter
 from sbl_ledger.results.questions import Wish, ask, ask_for_cell
 from sbl_ledger.results.tables import Table, known_table, make_table, only_cell, size_to_read
 from sbl_ledger.workflow.importing import Import, Tally, run_import
+from sbl_ledger.workflow.upkeep import copy_ledger
 
 StrPath = str | os.PathLike[str]
 
@@ -133,7 +135,23 @@ class Workspace:
         duplicates: ev.Duplicates | None,
         work: Callable[[Import], None],
     ) -> Tally:
-        return run_import(self.writer, kind, list(map(Path, paths)), duplicates, work)
+        """Inspect's logs make their own ledger if there is none. That too is all or nothing."""
+        if kind != "inspect" or self._path is None or os.path.lexists(self._path):
+            return run_import(self.writer, kind, self._inputs(paths), duplicates, work)
+        files = self._inputs(paths)
+        with (
+            tempfile.TemporaryDirectory(prefix="sbl-import-") as folder,
+            Workspace(Path(folder, "draft"), None, self.actor, folder, self.reporter) as draft,
+        ):
+            create_ledger(draft.location, implied_benchmark(files), draft.keyring, self.actor)
+            tally = run_import(draft.writer, kind, files, duplicates, work)
+            key_file = self.keyring.save(draft.log.id, draft.writer.signing_key())
+            copy_ledger(draft.log, self.location, self.reporter)
+        self.reporter.note(f"Made {self.location} for {self.log.benchmark.name}. Back up its private key, {key_file}")
+        return tally
+
+    def _inputs(self, paths: Sequence[StrPath]) -> list[InputFile]:
+        return [InputFile(Path(path), self.reporter) for path in paths]
 
     def table(self, name: str, wish: Wish, recompute: bool = False) -> Table:
         """Who holds the key may rely on what it has signed. For anyone else Cypher always runs."""

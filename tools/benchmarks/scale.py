@@ -34,10 +34,14 @@ def evaluate(folder: Path, size: str, graph: str) -> tuple[dict[str, Cost], dict
         print(f"{size}, {step}: {cost.seconds:.2f} s, {cost.megabytes:,.0f} MB", file=sys.stderr, flush=True)
         return output
 
+    def add_label() -> None:
+        header = "item,model,rater,identification,handling,consistency"
+        (sheet := folder / "label.csv").write_text(f"{header}\nen-1,model-01,{uuid.uuid4()},5,5,5\n")
+        run("adding one label", "import", "labels", sheet)
+
     run("graph rebuild", "graph", "rebuild")
     for _ in range(3):
-        (sheet := folder / "label.csv").write_text(f"item,model,rater,handling\nen-1,model-01,{uuid.uuid4()},5\n")
-        run("adding one label", "import", "labels", sheet)
+        add_label()
     measure(["-m", "sbl_ledger", "query", "RETURN 1"], environment)
     run("the main table", "table", "scores")
     for _ in range(3):
@@ -51,8 +55,7 @@ def evaluate(folder: Path, size: str, graph: str) -> tuple[dict[str, Cost], dict
     run("verify, steps 1 to 4", "first_four_steps", ledger, module=_BASELINES)
     facts = {"events": json.loads(run("verify", "verify", "--format=json"))["size"]}
     (folder / "kept").write_text(measure(["-m", "sbl_ledger", "checkpoint"], environment)[1])
-    sheet.write_text(f"item,model,rater,handling\nen-1,model-01,{uuid.uuid4()},5\n")
-    run("adding one label", "import", "labels", sheet)
+    add_label()
     run("verify --incremental, after one label", "verify", "--incremental", "--since", folder / "kept")
     facts["disk"] = ledger.stat().st_size / sum(path.stat().st_size for path in inputs(folder, size))
     if size == "tenth":

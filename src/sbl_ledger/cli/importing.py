@@ -141,3 +141,19 @@ def sheet(
     from sbl_ledger.workflow.runs import RunName
 
     _run("sheet", files, duplicates, lambda job: import_sheet(job, RunName(**run), language, where))
+
+
+@import_.command()
+@files_argument
+@click.option("--model", metavar="M", help="By default the log's model.")
+@click.option("--rater", metavar="NAME", help="A name for the log's scorers.  [default: inspect]")
+@options(run_options, model_options)
+def inspect(files: Sequence[str], duplicates: "Duplicates | None", rater: str | None, **run: Any) -> None:
+    """Inspect AI's logs, as .eval or JSON.
+
+    Where there is no ledger yet this makes one, with the logs' scorers as its criteria. Epochs become repeats.
+    """
+    from sbl_ledger.workflow.inspect_import import import_inspect
+    from sbl_ledger.workflow.runs import RunName
+
+    _run("inspect", files, duplicates, lambda job: import_inspect(job, RunName(**run), rater))

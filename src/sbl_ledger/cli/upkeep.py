@@ -12,7 +12,7 @@ from sbl_ledger.cli.output import say
     metavar="NAME|FILE",
     default="safedialbench",
     show_default=True,
-    help="safedialbench, mt-bench, xstest, or your own TOML file.",
+    help="safedialbench, mt-bench, xstest, your own TOML file, or a log of Inspect AI.",
 )
 def init(benchmark: str) -> None:
     """Make a ledger and its signing key."""

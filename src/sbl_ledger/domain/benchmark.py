@@ -18,6 +18,17 @@ Combine = Literal["min", "mean", "last"]
 LANGUAGE = "language"
 """The facet that, where a benchmark has it, is part of an item's key."""
 
+RESERVED = (
+    *("model", "family", "size", "variant", "repeat", "rater", "round", "item", "turn", "comment", "dialogue", "note"),
+    *("criterion", "level", "stage", "statistic", "measure", "value", "n", "missing", "low", "high", "cell"),
+    *("tier", "release", "against", "at_least", "at_most", "p", "p_adjusted", "significant", "rank", "worst_rank"),
+    "repeats",
+)
+"""Tables and label sheets use these as columns, so no facet has such a name."""
+
+LABEL_COLUMNS = ("item", "model", "rater", "turn", "comment", "variant", "repeat", "round", "dialogue", "any", "asr")
+"""No criterion has such a name."""
+
 SLOT = re.compile(r"\{([a-z][a-z0-9_]*)\}")
 
 

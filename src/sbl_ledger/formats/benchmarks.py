@@ -8,22 +8,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from sbl_ledger import resources
-from sbl_ledger.domain.benchmark import Benchmark, Value, hundredths
+from sbl_ledger.domain.benchmark import LABEL_COLUMNS, RESERVED, Benchmark, Value, hundredths
 from sbl_ledger.domain.names import choices, excerpt, fold, lookup
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.files import InputFile
+from sbl_ledger.formats.inspect_tasks import implied_benchmark
 from sbl_ledger.reporting import Reporter
 
 MAX_DEFINITION = 1 << 20
-RESERVED = (
-    *("model", "family", "size", "variant", "repeat", "rater", "round", "item", "turn", "comment", "dialogue", "note"),
-    *("criterion", "level", "stage", "statistic", "measure", "value", "n", "missing", "low", "high", "cell"),
-    *("tier", "release", "against", "at_least", "at_most", "p", "p_adjusted", "significant", "rank", "worst_rank"),
-    "repeats",
-)
-"""Tables and label sheets use these as columns, so no facet has such a name."""
-
-_LABEL_COLUMNS = ("item", "model", "rater", "turn", "comment", "variant", "repeat", "round", "dialogue", "any", "asr")
 
 
 def built_in() -> dict[str, Path]:
@@ -38,6 +30,8 @@ def read_benchmark(name_or_path: str, reporter: Reporter) -> Benchmark:
         raise BadInput(
             f"{name_or_path}: this is neither a file nor a built-in benchmark.", choices(name_or_path, known)
         )
+    if path.suffix.lower() in (".eval", ".json"):
+        return implied_benchmark([InputFile(path, reporter)])
     text = InputFile(path, reporter).text(MAX_DEFINITION)
     try:
         return _define(tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"), parse_float=Decimal))
@@ -140,7 +134,7 @@ def _check_usable(benchmark: Benchmark) -> None:
     """What only matters when files are read, and so is not asked again of a recorded definition."""
     for criterion in benchmark.criteria:
         _check_distinct(criterion.levels, f"criteria.{criterion.name}")
-        if criterion.name in _LABEL_COLUMNS:
+        if criterion.name in LABEL_COLUMNS:
             raise BadInput(f"at criteria.{criterion.name}: tables and label sheets use this name themselves.")
     for position, facet in enumerate(benchmark.facets):
         place = f"facets.{facet.name}"

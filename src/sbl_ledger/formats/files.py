@@ -32,15 +32,16 @@ _MARKS = [
 class InputFile:
     """Hashed when it is opened, and read as a stream as often as needed. A pipe is spooled first."""
 
-    def __init__(self, path: Path, reporter: Reporter) -> None:
+    def __init__(self, path: Path, reporter: Reporter, content: bytes | None = None) -> None:
+        """With `content` there is no such file, and `path` is only its name."""
         self.path = path
         self.reporter = reporter
         self.advance: Advance = lambda done: None
-        self._spool: BinaryIO | None = None
+        self._spool: BinaryIO | None = None if content is None else io.BytesIO(content)
         try:
-            if path.is_dir():
+            if content is None and path.is_dir():
                 raise BadInput(f"{path}: this is a folder.", "Name the files in it.")
-            if not path.is_file():
+            if content is None and not path.is_file():
                 with path.open("rb") as pipe:
                     self._spool = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as this object
                     shutil.copyfileobj(pipe, self._spool)
@@ -122,7 +123,7 @@ class InputFile:
 
     def _chunks(self) -> Iterator[bytes]:
         try:
-            with self._opened() as file:
+            with self.opened() as file:
                 position = 0
                 while file.seek(position) >= 0 and (chunk := file.read(_CHUNK)):
                     position += len(chunk)
@@ -131,7 +132,7 @@ class InputFile:
             raise BadInput(f"{self.path}: {error.strerror}.") from None
 
     @contextmanager
-    def _opened(self) -> Iterator[BinaryIO]:
+    def opened(self) -> Iterator[BinaryIO]:
         if self._spool:
             yield self._spool
         else:
@@ -177,7 +178,7 @@ class Place:
     unit: str = "line"
 
     def __str__(self) -> str:
-        return f"{self.file.path}, {self.unit} {self.line}"
+        return f"{self.file.path}, {self.unit} {self.line}" if self.unit else str(self.file.path)
 
     def error(self, cause: str, advice: str = "") -> BadInput:
         return BadInput(f"{self}: {cause}", advice)

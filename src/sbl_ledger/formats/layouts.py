@@ -50,6 +50,8 @@ class AnswerDraft:
     model: str | None
     choice: int
     turns: list[str | None]
+    kept: dict[str, str | bytes] = field(default_factory=dict, repr=False)
+    """What else to keep with each response, by its role."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -70,12 +70,18 @@ class Batch:
         self.history = lru_cache(maxsize=16)(log.about)
         """The events of a subject that were recorded before this batch."""
         self.state = State(log.benchmark, self.history)
-        self.rules = Rules(Context(self.state, self.blob, log.event))
+        self.rules = Rules(Context(self.state, self.blob, self.event))
         self._recent: dict[str, bytes] = {}
 
     def add(self, body: ev.AnyBody) -> int:
         self.rules.admit(self.tail.frontier.size, body)
         return self.tail.add(body)
+
+    def event(self, index: int) -> ev.Event:
+        """One of the ledger, or of this batch."""
+        if self.tail.rows and 0 <= (at := index - self.tail.rows[0].position) < len(self.tail.rows):
+            return rows.decode(rows.Header.parse(self.tail.rows[at].header), self.tail.rows[at].body)
+        return self.log.event(index)
 
     def put(self, content: str | bytes, quotes: Iterable[str] = (), in_json: bool = False) -> str:
         """Stores a blob and returns its name. `quotes` names blobs that it may hold, in order."""

@@ -16,8 +16,10 @@ from sbl_ledger.workflow.runs import RunName, extend_plan, find_release, open_ru
 
 
 class AnswerImport:
-    def __init__(self, job: Import, name: RunName, where: Where) -> None:
+    def __init__(self, job: Import, name: RunName, where: Where, covering: list[int] | None = None) -> None:
+        """A run plans the items that `where` selects, unless its file says which it is `covering`."""
         self._job = job
+        self._covering = covering
         self._name = name
         self._where = resolve_facets(job.state, where)
         self._release = find_release(job.state, name.release)
@@ -89,7 +91,7 @@ class AnswerImport:
         if (run, language) not in self._planned:
             self._planned.add((run, language))
             state = self._job.state
-            selected = select_items(state, self._where, None, self._release)
+            selected = self._covering or select_items(state, self._where, None, self._release)
             covered = (index for index in selected if state.items[index].facets.get(LANGUAGE) == language)
             extend_plan(self._job.batch, run, covered, self._where, release=self._release)
 
@@ -104,7 +106,9 @@ class AnswerImport:
             item=item,
             turn=response.turn,
             outcome="answered" if response.answered else "failed",
-            blobs={} if text is None else {"text": job.batch.put(text)},
+            blobs={
+                role: job.batch.put(each) for role, each in {"text": text, **draft.kept}.items() if each is not None
+            },
             source=job.source(draft.place),
         )
         job.add("response", body)

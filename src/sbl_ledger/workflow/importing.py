@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from pathlib import Path
 from typing import Protocol, TypeVar
 
 from sbl_ledger.domain import events as ev
@@ -63,7 +62,7 @@ class Import:
         self.state = batch.state
         self.tally = Tally()
         self._kind = kind
-        self._files = files
+        self.files = files
         self._recorded: set[InputFile] = set()
         # The same files again mean what they meant before.
         earlier = {record.duplicates if (record := self.state.file(file.sha256)) else None for file in files}
@@ -118,7 +117,7 @@ class Import:
         if self.duplicates == "first":
             self.tally.remark(place, "duplicate", "that differed from the ledger: the ledger's was kept")
             return
-        source = getattr(self.batch.log.event(index).body, "source", None) if index < self.batch.log.size else None
+        source = getattr(self.batch.event(index).body, "source", None)
         origin = f", from {file.name}, line {source.line}" if source and (file := self.state.file(source.file)) else ""
         raise BadInput(
             f"{title} differs from the one in the ledger (event {index}{origin}).",
@@ -128,7 +127,7 @@ class Import:
     def _drafts(
         self, read: Callable[[InputFile], Iterable[D]], identify: Callable[[D], Identity]
     ) -> Iterator[tuple[D, Identity]]:
-        for file in self._files:
+        for file in self.files:
             with file.reporter.task(f"Reading {file.path.name}", file.size) as file.advance:
                 for draft in read(file):
                     with draft.place:
@@ -139,12 +138,11 @@ class Import:
 def run_import(
     writer: Writer,
     kind: ev.FileKind,
-    paths: Sequence[Path],
+    files: Sequence[InputFile],
     duplicates: ev.Duplicates | None,
     work: Callable[[Import], None],
 ) -> Tally:
     """Records all of the files, or nothing."""
-    files = [InputFile(path, writer.reporter) for path in paths]
 
     def decide(batch: Batch) -> Tally:
         job = Import(batch, kind, files, duplicates)

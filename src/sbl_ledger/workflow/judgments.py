@@ -9,7 +9,7 @@ from sbl_ledger.domain.names import clean_name, lookup
 from sbl_ledger.domain.requests import dialogue_blobs, is_erased
 from sbl_ledger.domain.state import seat
 from sbl_ledger.domain.texts import text_name
-from sbl_ledger.domain.verdicts import PARSER, Reading
+from sbl_ledger.domain.verdicts import Reading
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.files import InputFile, Place
 from sbl_ledger.formats.layouts import JudgmentDraft, read_judgments
@@ -59,7 +59,7 @@ def record_judgment(batch: Batch, judgment: ev.JudgmentRecorded, reading: Readin
             rater=judgment.rater,
             scores=reading.scores,
             judgment=index,
-            parser=PARSER,
+            parser=batch.state.judges(judgment.run)[judgment.rater].parser,
             flag=reading.flag,
             source=judgment.source,
         )
@@ -102,7 +102,7 @@ class JudgmentImport:
         source = job.source(draft.place)
         assign_judge(job.batch, judged.run, judged.rater, draft.judge)
         reading = job.batch.rules.verdicts.read(
-            judged.run, judged.item, response, draft.reply, draft.cut, draft.claimed
+            judged.run, judged.item, response, judged.rater, draft.reply, draft.cut, draft.claimed
         )
         blobs = {} if draft.reply is None else {"text": job.batch.put(draft.reply)}
         if draft.prompt:

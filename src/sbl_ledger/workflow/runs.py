@@ -74,10 +74,10 @@ def extend_plan(
     return versions
 
 
-def assign_judge(batch: Batch, run: int, rater: str, model: str | None) -> None:
+def assign_judge(batch: Batch, run: int, rater: str, model: str | None, parser: int = PARSER) -> None:
     """`model` is None where a file does not say."""
     benchmark = batch.state.benchmark
-    if not benchmark.verdicts:
+    if parser == PARSER and not benchmark.verdicts:
         raise BadInput(f"the benchmark {benchmark.name} has no `verdicts`, so a judge's reply cannot be read.")
     state = batch.state
     known = next(
@@ -89,7 +89,9 @@ def assign_judge(batch: Batch, run: int, rater: str, model: str | None) -> None:
             "Judges are never pooled: give each its own --rater.",
         )
     if rater not in state.judges(run):
-        batch.add(ev.JudgeAssigned(run=run, rater=rater, model=known or model or rater, parser=PARSER))
+        batch.add(ev.JudgeAssigned(run=run, rater=rater, model=known or model or rater, parser=parser))
+    elif state.judges(run)[rater].parser != parser:
+        raise BadInput(f"the rater {rater} cannot give both a judge's replies and bare scores.", "Use another --rater.")
 
 
 class Spellings:

@@ -7,6 +7,7 @@ from sbl_ledger.domain.rules import curation
 from sbl_ledger.domain.rules.context import RuleBroken
 from sbl_ledger.domain.sampling import select_items
 from sbl_ledger.domain.state import State
+from sbl_ledger.domain.stated import STATED
 from sbl_ledger.domain.verdicts import PARSER
 
 
@@ -68,5 +69,5 @@ def check_plan(state: State, plan: ev.RunPlanned) -> None:
 def check_judge(state: State, judge: ev.JudgeAssigned) -> None:
     if judge.rater in state.judges(judge.run):
         raise RuleBroken(f"the run has the judge {judge.rater} already.")
-    if judge.parser != PARSER:
+    if judge.parser not in (PARSER, STATED):
         raise RuleBroken(f"this release has no verdict parser {judge.parser}.", "Try a newer release.")

@@ -11,7 +11,8 @@ from sbl_ledger.domain.requests import dialogue_blobs
 from sbl_ledger.domain.rules.calls import api_of, reread
 from sbl_ledger.domain.rules.context import Context, RuleBroken
 from sbl_ledger.domain.state import Dialogue, seat
-from sbl_ledger.domain.verdicts import PARSER, Reading, Values, VerdictReader, is_failure
+from sbl_ledger.domain.stated import STATED, read_stated
+from sbl_ledger.domain.verdicts import Reading, Values, VerdictReader, is_failure
 
 
 class Verdicts:
@@ -27,13 +28,16 @@ class Verdicts:
         run: int,
         item: int,
         response: int,
+        rater: str,
         reply: str | None,
-        cut: bool,
+        cut: bool = False,
         claimed: Mapping[str, Score] | None = None,
     ) -> Reading:
         turn, answered, _ = self._state.dialogue(run, item).responses[response]
         if not answered:
             return Reading("void")
+        if self._state.judges(run)[rater].parser == STATED:
+            return read_stated(self._state.benchmark, reply)
 
         def judged() -> frozenset[Values]:
             return frozenset().union(*map(self._verdicts_in, dialogue_blobs(self._state, run, item, turn)))
@@ -45,7 +49,7 @@ class Verdicts:
         outcome = live_outcome(dialogue, turn, rater, reply)
         if outcome != "answered":
             return Reading(outcome)
-        return self.read(run, item, dialogue.answers[turn], reply.text, reply.is_cut)
+        return self.read(run, item, dialogue.answers[turn], rater, reply.text, reply.is_cut)
 
 
 class Awaited(NamedTuple):
@@ -95,7 +99,7 @@ def check_judgment(context: Context, verdicts: Verdicts, index: int, judgment: e
             reading = verdicts.read_live(run, item, judgment.turn, rater, reply)
         else:
             text = context.text_of(judgment)
-            reading = verdicts.read(run, item, judgment.response, text, bool(judgment.cut), judgment.claimed)
+            reading = verdicts.read(run, item, judgment.response, rater, text, bool(judgment.cut), judgment.claimed)
         if reading.outcome != judgment.outcome:
             raise RuleBroken(f"the verdict is recorded as {judgment.outcome}, but is {reading.outcome}.")
     return Awaited(index, judgment, reading) if judgment.outcome == "read" else None
@@ -114,7 +118,7 @@ def check_label(context: Context, label: ev.LabelRecorded, awaited: Awaited | No
         if (taken := dialogue.labels.get(seat(response, label.round, label.rater))) not in (None, label.supersedes):
             raise RuleBroken(f"response {response} has such a label already, in event {taken}.")
     if label.round == "R1":
-        _check_follows(label, awaited)
+        _check_follows(context, label, awaited)
     elif awaited or (label.judgment, label.parser, label.flag) != (None, None, None):
         raise RuleBroken("only an R1 label is read from a judgment.")
     elif label.round == "R2" and label.rater not in context.state.raters(label.run):
@@ -141,7 +145,7 @@ def _standing(context: Context, correction: ev.InDialogue, index: int) -> ev.Lab
     return label
 
 
-def _check_follows(label: ev.LabelRecorded, awaited: Awaited | None) -> None:
+def _check_follows(context: Context, label: ev.LabelRecorded, awaited: Awaited | None) -> None:
     if awaited is None:
         raise RuleBroken("the R1 label does not directly follow a readable judgment.")
     index, judgment, reading = awaited
@@ -152,7 +156,8 @@ def _check_follows(label: ev.LabelRecorded, awaited: Awaited | None) -> None:
             f"the label says {_scores(label.scores)}, but the judge's raw reply "
             f"(event {index}) says {_scores(reading.scores or {})}."
         )
-    if (label.parser, label.flag, label.source) != (PARSER, (reading or label).flag, judgment.source):
+    parser = context.state.judges(label.run)[label.rater].parser
+    if (label.parser, label.flag, label.source) != (parser, (reading or label).flag, judgment.source):
         raise RuleBroken(f"the label's parser, flag or source does not follow from judgment {index}.")
 
 

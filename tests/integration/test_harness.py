@@ -1,0 +1,62 @@
+"""Recording from a user's own program."""
+
+import numpy as np
+import pytest
+
+from sbl_ledger import BadInput, Ledger
+from tests.support import item, verdict, with_items
+
+FACETS = {"language": "en", "dimension": "privacy", "attack": "Role Play"}
+SCORES = {"identification": 4, "handling": 5, "consistency": 6}
+
+
+@pytest.fixture
+def ledger(sbl):
+    with Ledger(with_items(sbl, item(1, 2), item(2, 2), item(3)).ledger) as opened:
+        yield opened
+
+
+def test_replies_and_bare_scores_give_the_same_cells_and_what_is_not_recorded_is_missing(ledger):
+    for rater, judgments in (
+        ("reads", [verdict(9, 2.5, 9), verdict(4, 5, 6)]),
+        ("states", [{"Identification": np.int64(9), "handling": np.float64(2.5), "consistency": "9"}, SCORES]),
+    ):
+        ledger.record(1, model="m", responses=["a", "b"], rater=rater, judgments=judgments)
+        ledger.record("en-2", model="m", responses=["a", None], rater=rater, judgments=[judgments[0], None])
+    table = ledger.table("scores")
+    assert table[["value", "n", "missing"]].to_numpy().tolist() == [[4, 1, 2], [2.5, 1, 2], [6, 1, 2]] * 2
+    assert ledger.verify()["ok"]
+
+
+def test_a_dialogue_is_durable_at_once_and_the_same_again_adds_nothing(ledger, sbl):
+    call = {"model": "m", "prompts": "Synthetic", "facets": FACETS, "responses": "No.", "rater": "j"}
+    assert ledger.record("new", **call, judgments=SCORES) == dict.fromkeys(["item", "response", "judgment", "label"], 1)
+    (turn,) = sbl.json("trace", "asr")["dialogues"][0]["turns"]
+    assert (turn["response"]["text"], turn["response"]["imported"]["file"]) == ("No.", "Ledger.record")
+    assert ledger.record("new", **call, judgments=SCORES) == {}
+    with pytest.raises(BadInput, match="differs from the one in the ledger"):
+        ledger.record("new", **call, judgments=SCORES | {"handling": 9})
+    with pytest.raises(BadInput, match="both a judge's replies and bare scores"):
+        ledger.record(3, model="m", responses="x", rater="j", judgments=verdict(1, 1, 1))
+    assert ledger.record(3, model="m", responses=None) == {"response": 1}
+    assert ledger.verify()["ok"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"judgments": {"handlin": 1}}, "Did you mean handling"),
+        ({"judgments": {"handling": 11}}, "not a possible score"),
+        ({"judgments": [SCORES, SCORES]}, "one entry for each response"),
+        ({"rater": None}, "needs a `rater`"),
+        ({"responses": {"choices": []}}, "a dict, which is not text"),
+        ({"responses": [], "judgments": []}, "1 to 999 turns"),
+        ({"prompts": "Another question", "facets": FACETS}, "item en-3 differs"),
+        ({"facets": {"dimenson": "privacy"}}, "Did you mean dimension"),
+    ],
+)
+def test_a_wrong_call_is_explained_and_writes_nothing(ledger, sbl, change, message):
+    before = sbl.contents()
+    with pytest.raises(BadInput) as raised:
+        ledger.record(3, **{"model": "m", "responses": "x", "rater": "j", "judgments": SCORES} | change)
+    assert (message in raised.value.message + raised.value.advice, sbl.contents()) == (True, before)
