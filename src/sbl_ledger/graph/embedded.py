@@ -80,6 +80,8 @@ class Embedded(Engine):
             for name, frame in frames.items():
                 self.run(cypher.load("project/ladybug/load", table=name), {"rows": frame})
             self.run(cypher.load("project/advance"), advance_parameters(old, new))
+        if new.size - old.size >= self.PAGE:
+            self.close()  # or the engine's memory would grow with every page
 
     def shapes(self) -> list[Shape]:
         if not self._file.exists():
