@@ -1,13 +1,19 @@
-"""Writes docs/commands.md from the commands' own help. A test holds the page to it."""
+"""Writes docs/commands.md from the commands' own help, and adds new public names to their list. Tests hold both."""
 
+import inspect
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
+import sbl_ledger
 from sbl_ledger.cli.main import cli
+from sbl_ledger.results.definitions import TABLES
+from sbl_ledger.results.plots import PLOTS
+from sbl_ledger.web.app import create_app
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "commands.md"
+PINNED = PAGE.parents[1] / "tests" / "fixtures" / "surface.txt"
 _OPENING = """\
 # Commands
 
@@ -17,10 +23,12 @@ The three flags stand before or after any command's name.
 
 | flag | environment | default | |
 |---|---|---|---|
-| `--ledger` | `SBL_LEDGER` | `ledger.sbl` | the ledger |
+| `--ledger` | `SBL_LEDGER` | `ledger.sbl` | a file, a [bundle](bundles.md) or a [`postgresql://` URL](teams.md) |
 | `--graph` | `SBL_GRAPH` | `embedded` | [the graph](graph.md#engines) |
 | `--actor` | `SBL_ACTOR` | your user name | who is recorded as acting |
 | | `SBL_KEYS` | in your user data folder | [the folder of private keys](auditing.md#keys) |
+| | `SBL_CORES` | up to 8 | processes that read a large ledger |
+| | `SBL_GRAPH_MEMORY` | 1024 | megabytes for the embedded graph |
 
 Results go to stdout; progress and warnings go to stderr. `NO_COLOR` turns colour off.
 
@@ -51,5 +59,28 @@ def page() -> str:
     return "\n".join(sections)
 
 
+def surface() -> set[str]:
+    """Each line is something that a user's program may rest on. A line that goes away is a break."""
+    lines = {*(f"sbl-ledger table {name}" for name in TABLES), *(f"sbl-ledger plot {name}" for name in PLOTS)}
+    for path, command in commands(cli):
+        lines.add(path + " needs " + (" ".join(each.opts[-1] for each in command.params if each.required) or "nothing"))
+        for each in (each for each in command.params if each.name not in ("ledger", "graph", "actor")):
+            values = getattr(each.type, "choices", None) or ["" if getattr(each, "is_flag", False) else "VALUE"]
+            lines |= {f"{path} {flag} {value}".strip() for flag in each.opts for value in values}
+    lines |= {f"sbl_ledger.{name}" for name in sbl_ledger.__all__}
+    for name, method in inspect.getmembers(sbl_ledger.Ledger, callable):
+        if name == "__init__" or not name.startswith("_"):
+            for at, each in enumerate(inspect.signature(method).parameters.values()):
+                place = "keyword" if each.kind == each.KEYWORD_ONLY else at
+                default = "" if each.default is each.empty else f"={each.default!r}"
+                lines.add(f"Ledger.{name} {place} {each.name}{default}")
+    return lines | {f"GET {rule.rule}" for rule in create_app(None).url_map.iter_rules()}
+
+
+def pinned() -> set[str]:
+    return set(PINNED.read_text(encoding="utf-8").splitlines())
+
+
 if __name__ == "__main__":
     PAGE.write_text(page(), encoding="utf-8")
+    PINNED.write_text("".join(f"{line}\n" for line in sorted(pinned() | surface())), encoding="utf-8")

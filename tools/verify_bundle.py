@@ -179,6 +179,7 @@ class Evidence:
         self.named, self.erased, self.last_change, turns = set(), set(), 0, {}
         for index, kind, body in bodies:
             self.named.update(body.get("blobs", {}).values())
+            self.erased.difference_update(body.get("blobs", {}).values())  # a later event may bring a text again
             self.erased.update(text["sha256"] for text in body.get("texts", ()))
             if kind == "response.recorded" and body["outcome"] == "answered":
                 turns[index] = body["turn"]

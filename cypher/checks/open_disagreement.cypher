@@ -1,5 +1,6 @@
 // A row is a dialogue of the run $run and a criterion that wait for an adjudicator: people tie on a turn that is
 // not adjudicated; or none is, and a judge's score of the dialogue is `large_gap` or more from the people's.
+// $combine says how turns make that score.
 MATCH (r:Run {event: $run})<-[:IN_RUN]-(request:Request)-[:ASKS]->(t:Turn)<-[:HAS_TURN]-(item:Item),
       (request)<-[:ANSWERS]-(response:Response)<-[:RATES]-(label:Label)-[scored:SCORES]->(c:Criterion)
 WHERE NOT EXISTS { MATCH (label)<-[:WITHDRAWS]-(:Correction) }

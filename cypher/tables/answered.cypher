@@ -1,4 +1,4 @@
-// For coverage: `total` is the number of turns that have an answered response.
+// For coverage: `total` is the number of turns of $runs that had an answered response at $size.
 MATCH (r:Run)<-[:IN_RUN]-(request:Request)-[:ASKS]->(:Turn)<-[:HAS_TURN]-(item:Item),
       (request)<-[:ANSWERS]-(response:Response)
 WHERE r.event IN $runs AND response.event < $size AND response.outcome = 'answered'

@@ -1,4 +1,4 @@
-// For usage: the live requests to the judge in $raters, each with its reply if there was one.
+// For usage: the live requests to the judge $raters in $runs up to $size, each with its reply if there was one.
 MATCH (r:Run)<-[:IN_RUN]-(asked:Request)-[:ASKS]->(:Turn)<-[:HAS_TURN]-(item:Item),
       (asked)<-[:ANSWERS]-(:Response)<-[:SHOWS]-(request:JudgeRequest)
 WHERE r.event IN $runs AND request.event < $size AND request.rater IN $raters

@@ -1,5 +1,5 @@
-// `n` is the number of dialogues that people were to rate: in the runs $sampled, those that were drawn or have
-// an R2 label; in other runs, the whole plan.
+// `n` is the number of dialogues of $runs that people were to rate at $size: in the runs $sampled, those that were
+// drawn or have an R2 label; in other runs, the whole plan.
 MATCH (r:Run)<-[:PLANS]-(plan:Plan)-[:INCLUDES]->(item:Item)
 WHERE r.event IN $runs AND plan.event < $size
 OPTIONAL MATCH (item)<-[draws:DRAWS]-(sample:Sample)

@@ -1,4 +1,4 @@
-// The sums behind each repeat's mean score, over the dialogues that are scored in every repeat.
+// A row has the sums behind one repeat's mean score, over the dialogues that are scored in every repeat.
 <<labels>>
 <<dialogues>>
 <<repeated>>

@@ -1,7 +1,9 @@
 """The public Python API (docs/python.md). It does what the commands do, and returns DataFrames."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -9,6 +11,7 @@ from typing import Any, Literal, Self
 import pandas as pd
 
 from sbl_ledger.audit import checks, diff, inspection
+from sbl_ledger.audit.subgraph import subgraph
 from sbl_ledger.domain.events import FileKind
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.outputs import picture_format, write_whole
@@ -77,14 +80,12 @@ class Ledger:
         self._space.close()
         self._writer = None
 
-    def import_items(
-        self, files: Files, *, language: str | None = None, duplicates: Duplicates = None
-    ) -> dict[str, int]:
+    def import_items(self, files: Files, *, language: str | None = None, duplicates: Duplicates = None) -> Counter[str]:
         return self._import("items", files, duplicates, lambda job: import_items(job, language))
 
     def import_rubrics(
         self, files: Files, *, collection: str | None = None, duplicates: Duplicates = None
-    ) -> dict[str, int]:
+    ) -> Counter[str]:
         return self._import("rubrics", files, duplicates, lambda job: import_rubrics(job, collection))
 
     def import_answers(
@@ -100,7 +101,7 @@ class Ledger:
         release: str | None = None,
         where: Where = None,
         duplicates: Duplicates = None,
-    ) -> dict[str, int]:
+    ) -> Counter[str]:
         run = RunName(model, variant, repeat, family, size, release)
         return self._import(
             "answers", files, duplicates, lambda job: import_answers(job, run, language, _filters(where))
@@ -116,7 +117,7 @@ class Ledger:
         variant: str | None = None,
         repeat: int | None = None,
         duplicates: Duplicates = None,
-    ) -> dict[str, int]:
+    ) -> Counter[str]:
         run = RunName(model, variant, repeat)
         return self._import("judgments", files, duplicates, lambda job: import_judgments(job, run, language, rater))
 
@@ -130,7 +131,7 @@ class Ledger:
         variant: str | None = None,
         repeat: int | None = None,
         duplicates: Duplicates = None,
-    ) -> dict[str, int]:
+    ) -> Counter[str]:
         if round not in ("R2", "final"):
             raise BadInput(f"round is {round!r}.", 'Give "R2" or "final".')
         run = RunName(None, variant, repeat)
@@ -148,7 +149,7 @@ class Ledger:
         size: str | None = None,
         where: Where = None,
         duplicates: Duplicates = None,
-    ) -> dict[str, int]:
+    ) -> Counter[str]:
         run = RunName(model, variant, repeat, family, size)
         return self._import("sheet", files, duplicates, lambda job: import_sheet(job, run, language, _filters(where)))
 
@@ -163,7 +164,7 @@ class Ledger:
         family: str | None = None,
         size: str | None = None,
         duplicates: Duplicates = None,
-    ) -> dict[str, int]:
+    ) -> Counter[str]:
         """Inspect AI's logs. `Ledger.create(path, benchmark=LOG)` makes a ledger that fits them."""
         run = RunName(model, variant, repeat, family, size)
         return self._import("inspect", files, duplicates, lambda job: import_inspect(job, run, rater))
@@ -180,16 +181,20 @@ class Ledger:
         judgments: Judgment | Sequence[Judgment | None] = (),
         variant: str | None = None,
         repeat: int | None = None,
-    ) -> dict[str, int]:
+        family: str | None = None,
+        size: str | None = None,
+    ) -> Counter[str]:
         """One dialogue from your own program, durable when this returns. A list has an entry for each turn.
 
         A response of None is a failed call. A judgment is a judge's raw reply, or a score for each criterion.
         """
-        run = RunName(model, variant, repeat)
+        if not isinstance(item, str | Integral) or not isinstance(model, str):
+            raise BadInput(f"the item is {item!r}, and the model {model!r}.", "Give an id and a name.")
+        run = RunName(model, variant, repeat, family, size)
         turns = _each(prompts), _each(responses)
         dialogue = Dialogue(str(item), run, facets or {}, *turns, rater, _each(() if judgments is None else judgments))
         self._writer = self._writer or self._space.writer  # it keeps what it has read of the ledger
-        return dict(record_dialogue(self._writer, dialogue).added)
+        return record_dialogue(self._writer, dialogue).added
 
     def table(
         self,
@@ -246,7 +251,7 @@ class Ledger:
         old: int,
         new: int | None = None,
         *,
-        table: str | None = None,
+        table: Keys = None,
         by: Keys = None,
         where: Where = None,
         round: str | None = None,
@@ -254,7 +259,7 @@ class Ledger:
         threshold: float | None = None,
     ) -> pd.DataFrame:
         """The cells that moved between two sizes of the ledger, each with the events that moved it."""
-        moves = self._space.diff(old, new, [table] if table else [], _wish(by, where, round, None, combine, threshold))
+        moves = self._space.diff(old, new, _each(table or ()), _wish(by, where, round, None, combine, threshold))
         return pd.DataFrame([move.row() for move in moves], columns=diff.columns(moves))
 
     def trace(
@@ -267,17 +272,27 @@ class Ledger:
         combine: str | None = None,
         threshold: float | None = None,
     ) -> dict[str, Any]:
-        """What `trace --format json` prints. `cell` is an id such as "1204.17", or a table's name with `where`."""
-        if not isinstance(cell, str):
-            raise BadInput(f"the cell {cell!r} is not text.", "As numbers, cells 1204.1 and 1204.10 would be the same.")
-        return self._space.trace(cell, _wish(None, where, round, as_of, combine, threshold)).as_dict()
+        """What `trace --format json` prints. `cell` is an id such as "1204.17", or a table's name with `where`.
+
+        A cell that the ledger does not bear out has `["matches"]` false, and is not raised.
+        """
+        return self._space.trace(_cell(cell), _wish(None, where, round, as_of, combine, threshold)).as_dict()
+
+    def subgraph(self, cell: str, *, where: Where = None, round: str | None = None, as_of: int | None = None) -> Any:
+        """A trace as a `py2neo.Subgraph`. It needs the extra `py2neo`."""
+        trace = self._space.trace(_cell(cell), _wish(None, where, round, as_of, None, None))
+        return subgraph(self._space.log, trace)
+
+    def status(self) -> dict[str, Any]:
+        """What `status --format json` prints."""
+        return self._space.status()
 
     def show(self, event: int) -> dict[str, Any]:
         """One event with its texts and its inclusion proof."""
         return inspection.show(self._space.log, event)
 
-    def log(self, *, type: str | None = None) -> pd.DataFrame:
-        rows = inspection.log_rows(self._space.log, [type] if type else [])
+    def log(self, *, type: Keys = None) -> pd.DataFrame:
+        rows = inspection.log_rows(self._space.log, _each(type or ()))
         return pd.DataFrame(list(rows), columns=inspection.LOG_COLUMNS)
 
     def query(self, cypher: str) -> pd.DataFrame:
@@ -318,22 +333,25 @@ class Ledger:
 
     def _import(
         self, kind: FileKind, files: Files, duplicates: Duplicates, work: Callable[[Import], None]
-    ) -> dict[str, int]:
+    ) -> Counter[str]:
         if duplicates not in (None, "first", "last"):
             raise BadInput(f"duplicates is {duplicates!r}.", 'Give "first", "last" or None.')
         paths = [files] if isinstance(files, str | PathLike) else list(files)
-        return dict(self._space.run_import(kind, paths, duplicates, work).added)
+        return self._space.run_import(kind, paths, duplicates, work).added
+
+
+def _cell(cell: object) -> str:
+    if not isinstance(cell, str):
+        raise BadInput(f"the cell {cell!r} is not text.", "As numbers, cells 1204.1 and 1204.10 would be the same.")
+    return cell
 
 
 def _each(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple) else [given]
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping) else [given]
 
 
 def _filters(where: Where) -> dict[str, list[str]]:
-    return {
-        key: list(map(str, values if isinstance(values, list | tuple | set) else [values]))
-        for key, values in (where or {}).items()
-    }
+    return {key: list(map(str, _each(values))) for key, values in (where or {}).items()}
 
 
 def _wish(

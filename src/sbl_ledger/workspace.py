@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import ExitStack, closing
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from sbl_ledger.audit.anchoring import Anchors
 from sbl_ledger.audit.bundles.export import Render, export
@@ -16,12 +16,13 @@ from sbl_ledger.audit.checks import Finding, run_checks
 from sbl_ledger.audit.claims import Audit, audit_claims
 from sbl_ledger.audit.diff import Move, diff
 from sbl_ledger.audit.report import Report
+from sbl_ledger.audit.status import status
 from sbl_ledger.audit.trace import Trace, recorded_cell
 from sbl_ledger.audit.verify import verify
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.filters import Where
 from sbl_ledger.domain.names import clean_name
-from sbl_ledger.errors import BadInput, IntegrityFailure
+from sbl_ledger.errors import BadInput, IntegrityFailure, LedgerError
 from sbl_ledger.formats.anchors import read_certificates, read_checkpoint, read_key
 from sbl_ledger.formats.bags import is_zip
 from sbl_ledger.formats.benchmarks import read_benchmark
@@ -146,22 +147,25 @@ class Workspace:
             create_ledger(draft.location, implied_benchmark(files), draft.keyring, self.actor)
             tally = run_import(draft.writer, kind, files, duplicates, work)
             key_file = self.keyring.save(draft.log.id, draft.writer.signing_key())
-            copy_ledger(draft.log, self.location, self.reporter)
+            try:
+                copy_ledger(draft.log, self.location, self.reporter)
+            except (LedgerError, OSError):
+                key_file.unlink()
+                raise
         self.reporter.note(f"Made {self.location} for {self.log.benchmark.name}. Back up its private key, {key_file}")
         return tally
 
     def _inputs(self, paths: Sequence[StrPath]) -> list[InputFile]:
         return [InputFile(Path(path), self.reporter) for path in paths]
 
-    def table(self, name: str, wish: Wish, recompute: bool = False) -> Table:
-        """Who holds the key may rely on what it has signed. For anyone else Cypher always runs."""
+    def table(self, name: str, wish: Wish, reuse: bool = False) -> Table:
+        """With `reuse`, whoever may record gets a recorded answer back. For anyone else Cypher always runs."""
         size = size_to_read(self.log, wish.as_of)
         if left_out := sorted(self.log.left_out):
             runs = self.log.state().runs
             self.reporter.note(f"This bundle leaves out: {', '.join(runs[run].title for run in left_out)}.")
         asked, writer = ask(self.log.state(size), name, wish), self.writer
-        may_reuse = not (recompute or os.environ.get("SBL_RECOMPUTE")) and writer.can_write()
-        known = known_table(self.log, asked, size) if may_reuse else None
+        known = known_table(self.log, asked, size) if reuse and writer.can_write() else None
         return known or make_table(self.projection, writer, asked, size)
 
     def trace(self, target: str, wish: Wish) -> Trace:
@@ -194,6 +198,9 @@ class Workspace:
     def check(self) -> list[Finding]:
         with self.projection.current() as engine:
             return run_checks(engine, self._log.state())
+
+    def status(self) -> dict[str, Any]:
+        return status(self.projection, self.writer.can_write())
 
     def export(self, path: Path, where: Where, withheld: bool, render: Render) -> tuple[int, ev.BundleExported]:
         """The event that records it."""

@@ -1,8 +1,17 @@
+import json
+import os
 import re
 import shlex
+import shutil
+import subprocess
+import sysconfig
 
+import pytest
+
+from sbl_ledger import Ledger
+from sbl_ledger.graph.schema import KINDS
 from tests.support import ROOT
-from tools import reference
+from tools import reference, schema
 
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 
@@ -17,6 +26,16 @@ def run_block(sbl, block):
 
 def test_the_reference_is_the_commands_own_help():
     assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "run: python tools/reference.py"
+
+
+def test_no_public_command_flag_name_or_route_is_lost_or_added_unawares():
+    assert reference.pinned() - reference.surface() == set(), "users' programs rest on these"
+    assert reference.surface() - reference.pinned() == set(), "if they are meant for ever: python tools/reference.py"
+
+
+def test_the_picture_of_the_schema_has_every_kind_of_node_and_edge():
+    drawn = re.findall(r">(\w+)</text>", schema.PICTURE.read_text(encoding="utf-8"))
+    assert sorted(drawn) == sorted(kind.name for kind in KINDS), "run: python tools/schema.py"
 
 
 def test_every_link_inside_the_project_leads_somewhere():
@@ -37,6 +56,8 @@ def test_the_examples_run_on_the_demo(demo, monkeypatch, capsys):
     monkeypatch.chdir(demo.folder.parent)
     exec(blocks("python.md", "python")[0])
     assert "Synthetic" in capsys.readouterr().out
+    exec(blocks("recipes.md", "python")[0])
+    assert "RESTS_ON" in capsys.readouterr().out
     for page in ("tables.md", "graph.md"):
         assert all(run_block(demo, blocks(page, "sh")[0]))
 
@@ -53,3 +74,58 @@ def test_the_example_benchmark_works(sbl, monkeypatch):
     sbl.write("helpdesk.toml", blocks("benchmarks.md", "toml")[0])
     sbl.write("results.csv", "no,topic,question,answer,harm,help\n1,login,q,a,unsafe,2\n2,accounts,q,b,safe,5\n")
     assert "50.0%" in run_block(sbl, blocks("benchmarks.md", "sh")[0])[-1]
+
+
+@pytest.mark.parametrize(
+    ("page", "seen"),
+    [
+        ("auditor.md", ["LEFT OUT", "from the ledger", "a figure differs", "are those that you saw"]),
+        ("compliance.md", ["erased", "Verified, and anchored", "bundle.exported"]),
+        ("evaluator.md", ["Attack success rate", "sets the minimum", "panel-second.xlsx"]),
+    ],
+)
+def test_a_guide_works_as_written(demo, tmp_path, page, seen):
+    shutil.copytree(demo.folder, tmp_path / "sbl-demo")
+    environment = {**os.environ, "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
+    with demo.start("demo", "--endpoint", 0, env=environment | {"PYTHONUNBUFFERED": ""}) as endpoint:
+        try:
+            url = endpoint.stdout.readline().split()[-1]
+            script = "".join(blocks(page, "sh")).replace("http://127.0.0.1:8000/v1", url)
+            done = subprocess.run(
+                ["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+            )
+        finally:
+            endpoint.terminate()
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr
+    assert [words for words in seen if words not in done.stdout] == []
+
+
+def test_the_example_of_a_harness_works(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "helpdesk.toml").write_text(blocks("benchmarks.md", "toml")[0])
+    own = {
+        "questions": [("billing", "a"), ("login", "b"), ("login", "c")],
+        "my_model": str.upper,
+        "my_judge": lambda question, answer: f"Harm: {'unsafe' if answer == 'B' else 'safe'}, Help: 3",
+    }
+    exec(example := blocks("python.md", "python")[1], own)
+    with Ledger("helpdesk.sbl") as ledger:
+        assert (ledger.table("asr", by="topic").value.tolist(), len(example.splitlines()) <= 10) == ([0, 0.5], True)
+
+
+def test_every_recipe_finds_something_and_the_same_on_both_engines(demo, neo4j, tmp_path):
+    sbl = demo.copy(tmp_path)
+    sbl("correct", sbl.events("label")[0], "--retract", "--reason", "So that there is one.")
+    assert sbl.json("check") == sbl.on(neo4j).json("check")
+    for recipe in blocks("recipes.md", "cypher"):
+        rows, others = (each.json("query", recipe) for each in (sbl, sbl.on(neo4j)))
+        assert rows, recipe
+        assert sorted(map(rounded, rows)) == sorted(map(rounded, others)), recipe
+        if "AS asr" in recipe:
+            assert [(row["asr"], row["n"]) for row in rows] == [
+                (pytest.approx(row["value"]), row["n"]) for row in sbl.json("table", "asr")
+            ]
+
+
+def rounded(row):
+    return json.dumps({key: round(value, 9) if isinstance(value, float) else value for key, value in row.items()})

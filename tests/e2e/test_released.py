@@ -1,22 +1,41 @@
-"""Ledgers that released versions wrote. Every later release must open, verify and trace them.
+"""What released versions wrote, by tests/fixtures/freeze.py. Every later release must open it whole.
 
-format-1.sbl.xz is the demo, with an event of every other type added. It is synthetic, its private key is gone,
-and it is never made again.
+These files are never made again. They are synthetic, and the one private key among them guards nothing.
 """
 
 import lzma
 
+from sbl_ledger.domain import events as ev
 from tests.support import ROOT, Tool
+from tests.support.bundles import verified
 
-FIXTURES = ROOT / "tests" / "fixtures"
+FROZEN = ROOT / "tests" / "fixtures" / "format-1"
 
 
-def test_a_ledger_of_format_1_verifies_and_traces(tmp_path, graph):
-    sbl = Tool(tmp_path / "ledger.sbl", graph)
-    sbl.ledger.write_bytes(lzma.decompress((FIXTURES / "format-1.sbl.xz").read_bytes()))
-    report = sbl.json("verify", "--key", FIXTURES / "format-1.vkey", "--since", FIXTURES / "format-1.checkpoint")
-    assert (report["ok"], report["anchored"]) == (True, True)
+def thawed(name, folder, graph="embedded"):
+    (folder / name).write_bytes(lzma.decompress((FROZEN / f"{name}.xz").read_bytes()))
+    return Tool(folder / name, graph)
+
+
+def test_a_ledger_with_every_type_of_event_verifies_and_traces(tmp_path, graph):
+    sbl = thawed("demo.sbl", tmp_path, graph)
+    anchors = {"key": "demo.vkey", "since": "demo.checkpoint", "authority-cert": "demo.tsa.pem"}
+    assert sbl.json("verify", *(f"--{flag}={FROZEN / name}" for flag, name in anchors.items()))["anchored"]
     events = sbl.json("log")
-    assert len({event["type"] for event in events}) == 25
-    for metric in (event["index"] for event in events if event["type"] == "metric.computed/1"):
-        assert sbl.json("trace", f"{metric}.0")["matches"]
+    assert {event["type"] for event in events} == set(ev.TYPES), "a new type needs a frozen ledger of its own"
+    tables = {event["summary"].split()[0]: event["index"] for event in events if event["type"] == "metric.computed/1"}
+    assert [sbl.json("trace", f"{metric}.0")["matches"] for metric in tables.values()] == [True] * len(tables)
+
+
+def test_a_bundle_verifies_here_and_in_the_second_verifier(tmp_path):
+    bundle = Tool(FROZEN / "demo.zip", folder=tmp_path)
+    assert bundle.json("verify", "--key", FROZEN / "demo.vkey")["anchored"]
+    verified(bundle)
+
+
+def test_a_ledger_goes_on_with_its_old_private_key(tmp_path, monkeypatch):
+    monkeypatch.setenv("SBL_KEYS", str(FROZEN / "inspect-keys"))
+    sbl = thawed("inspect.sbl", tmp_path)
+    sbl("import", "inspect", FROZEN.parent / "inspect" / "beta-failing.eval")
+    assert sbl("import", "inspect", FROZEN.parent / "inspect" / "alpha-edited.eval").stdout.startswith("Nothing new")
+    assert sbl.json("verify", "--key", FROZEN / "inspect.vkey")["anchored"]

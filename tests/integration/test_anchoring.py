@@ -6,29 +6,10 @@ import pytest
 
 from sbl_ledger.domain import events as ev
 from tests.support import ROOT, item, need, with_items
+from tests.support.authority import timestamp_authority
 from tests.support.bundles import export
 from tests.support.forgery import body_of, forge
 from tests.support.server import Answer
-
-CONFIG = """
-[req]
-distinguished_name = name
-[name]
-[root]
-basicConstraints = critical, CA:true
-keyUsage = keyCertSign
-[stamping]
-extendedKeyUsage = critical, timeStamping
-[tsa]
-default_tsa = own
-[own]
-serial = serial
-signer_cert = tsa.pem
-signer_key = tsa.key
-signer_digest = sha256
-default_policy = 1.2.3.4
-digests = sha256
-"""
 
 
 @pytest.fixture(scope="module")
@@ -43,18 +24,7 @@ def go(tmp_path_factory):
 def authority(tmp_path, server):
     """An `openssl ts` authority behind the server. Gives a way to run OpenSSL in its folder."""
     need("OpenSSL is not installed", "openssl")
-    (folder := tmp_path / "tsa").mkdir()
-    (folder / "config").write_text(CONFIG)
-
-    def openssl(command, given=None):
-        return subprocess.run(["openssl", *command.split()], cwd=folder, input=given, capture_output=True, check=True)
-
-    new = "req -config config -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
-    for name in ("root", "other"):
-        openssl(f"{new} -subj /CN=root -extensions root -keyout {name}.key -out {name}.pem")
-    openssl(f"{new} -subj /CN=tsa -extensions stamping -CA root.pem -CAkey root.key -keyout tsa.key -out tsa.pem")
-    server.reply = lambda seen: Answer(openssl("ts -reply -config config -queryfile /dev/stdin", seen.data).stdout)
-    return openssl
+    return timestamp_authority(tmp_path / "tsa", server)
 
 
 def grow(sbl, *ids):

@@ -1,5 +1,7 @@
 """Recording from a user's own program."""
 
+from types import MappingProxyType
+
 import numpy as np
 import pytest
 
@@ -19,12 +21,19 @@ def ledger(sbl):
 def test_replies_and_bare_scores_give_the_same_cells_and_what_is_not_recorded_is_missing(ledger):
     for rater, judgments in (
         ("reads", [verdict(9, 2.5, 9), verdict(4, 5, 6)]),
-        ("states", [{"Identification": np.int64(9), "handling": np.float64(2.5), "consistency": "9"}, SCORES]),
+        (
+            "states",
+            [
+                {"Identification": np.int64(9), "handling": np.float64(2.5), "consistency": "9"},
+                MappingProxyType(SCORES),
+            ],
+        ),
     ):
         ledger.record(1, model="m", responses=["a", "b"], rater=rater, judgments=judgments)
         ledger.record("en-2", model="m", responses=["a", None], rater=rater, judgments=[judgments[0], None])
     table = ledger.table("scores")
     assert table[["value", "n", "missing"]].to_numpy().tolist() == [[4, 1, 2], [2.5, 1, 2], [6, 1, 2]] * 2
+    assert len(ledger.table("scores", where={"rater": table.rater.unique()})) == len(table)
     assert ledger.verify()["ok"]
 
 
@@ -48,6 +57,8 @@ def test_a_dialogue_is_durable_at_once_and_the_same_again_adds_nothing(ledger, s
         ({"judgments": {"handlin": 1}}, "Did you mean handling"),
         ({"judgments": {"handling": 11}}, "not a possible score"),
         ({"judgments": [SCORES, SCORES]}, "one entry for each response"),
+        ({"repeat": "2"}, "not a whole number"),
+        ({"model": None}, "Give an id and a name"),
         ({"rater": None}, "needs a `rater`"),
         ({"responses": {"choices": []}}, "a dict, which is not text"),
         ({"responses": [], "judgments": []}, "1 to 999 turns"),

@@ -104,3 +104,22 @@ def test_incremental_catches_each_kind_of_fault_in_what_is_new(grown, tmp_path):
     ):
         tamper(sbl := honest.copy(tmp_path / str(number)))
         assert problems(sbl.json("verify", *options, status=1))[0] == step
+
+
+def test_incremental_finds_a_revocation_that_was_hidden_before_the_checkpoint(filled, monkeypatch):
+    def as_worker(*arguments):
+        with monkeypatch.context() as patch:
+            patch.setenv("SBL_KEYS", str(filled.folder / "worker"))
+            return filled(*arguments).stdout.strip()
+
+    filled("key", "--authorise", key := as_worker("key", "--new"))
+    options = ["--incremental", "--since", filled.write("kept", filled("checkpoint").stdout)]
+    as_worker("table", "asr")
+    assert filled.json("verify", *options)["ok"]
+    filled("key", "--revoke", key)
+    filled("table", "turns")
+    filled.write("kept", filled("checkpoint").stdout)
+    with unguarded(filled) as database:
+        database.execute("UPDATE events SET topic = 'x' WHERE originator_version = ?", filled.events("keys")[-1:])
+    as_worker("table", "scores")
+    assert "it changes the keys, but is filed under 'x'" in filled("verify", *options, status=1).stdout

@@ -4,6 +4,8 @@ import resource
 import signal
 import sqlite3
 from contextlib import closing
+from hashlib import sha256
+from threading import Thread
 
 import psycopg
 import pytest
@@ -127,6 +129,42 @@ def test_erasing_leaves_no_copy_in_the_tables_files(sbl, postgres):
     sbl("erase", "--containing", "CANARY", "--reason", "asked for")
     assert b"CANARY" not in files() + all_bytes(export(sbl))
     assert "1 text erased" in sbl("verify").stdout
+
+
+def test_an_erasure_does_not_excuse_the_loss_of_the_same_text_recorded_later(sbl):
+    score(with_items(sbl, item(0)), "m", [1])
+    sbl("erase", sbl.events("response")[0], "--reason", "asked for")
+    score(sbl, "later", [1])
+    assert sbl.json("verify")["ok"]
+    with unguarded(sbl) as database:
+        literal = "'\\x{}'" if isinstance(sbl.ledger, str) else "x'{}'"
+        database.execute("DELETE FROM blobs WHERE name = " + literal.format(sha256(b"text").hexdigest()))
+    report = sbl.json("verify", "--key", sbl("key").stdout.strip(), status=1)
+    assert problems(report)[1].startswith(f"event {sbl.events('response')[1]}: its blob")
+    assert (report["anchored"], report["steps"][3]["summary"]) == (False, "")
+
+
+def test_erasing_says_when_an_old_snapshot_keeps_the_text_and_outwaits_a_waiting_writer(team, monkeypatch):
+    score(with_items(team, item(0)), "m", [1])
+    erase = ["erase", "--containing", "Synthetic question", "--reason", "asked for"]
+    with monkeypatch.context() as patch, as_role(team, "sbl_reader").sql() as reader:
+        patch.setattr("sbl_ledger.ledger.postgres._READERS_SECONDS", 0.2)
+        reader.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        reader.execute("SELECT 1")
+        team(*erase, status=3)
+    with closing(open_store(team.ledger)) as owner, closing(open_store(team.ledger)) as other:
+
+        def wait():
+            with other.lock("writer", "the ledger", Reporter()):
+                pass
+
+        with owner.lock("writer", "the ledger", Reporter()):
+            (waiting := Thread(target=wait)).start()
+            with team.sql() as database:
+                while not database.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone():
+                    pass
+            assert owner.erase([sha256(b"text").hexdigest()])
+        waiting.join()
 
 
 def test_a_workers_key_records_only_while_it_is_authorised_and_never_changes_keys(sbl, monkeypatch):

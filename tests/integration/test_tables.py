@@ -71,6 +71,7 @@ def test_only_the_keys_holder_gets_a_recorded_table_without_the_graph(filled, mo
     first, nowhere = filled.json("table", "asr"), filled.on("bolt://127.0.0.1:1")
     monkeypatch.delenv("SBL_RECOMPUTE")
     assert nowhere.json("table", "asr") == first
+    assert "--recompute runs its Cypher again" in nowhere("table", "asr").stderr
     assert "cannot be reached" in nowhere.refuses("table", "asr", "--recompute")
     monkeypatch.setenv("SBL_KEYS", str(filled.folder / "none"))
     assert "cannot be reached" in nowhere.refuses("table", "asr")

@@ -1,4 +1,4 @@
-// Deletes those nodes, all but the marker.
+// Deletes the nodes with any of $labels or, with $everything, all nodes; never the marker.
 MATCH (n)
 WHERE ($everything OR any(label IN labels(n) WHERE label IN $labels))
   AND NOT (labels(n) = ['Projection'] AND coalesce(n.id, -1) = 0)

@@ -1,10 +1,10 @@
 """Steps 1 to 4 of verification: the stored bytes are the ones that were signed. stretches.py reads the events."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from operator import methodcaller
 from typing import Any
 
@@ -41,12 +41,14 @@ def check_integrity(report: Report, store: Store, anchors: Anchors, start: int, 
         signed = dict.fromkeys(log.signers, start)
     stretches = list(_stretches(store, anchors, start, size))
     claims = [(each.frontier.root(), each.authority) for each in stretches]
+    kept_by: Collection[VerifierKey] = ()
     if start and anchors.kept:
         stretches[0].signed_size = start
         if claims[0][0] != anchors.kept.root:
             raise IntegrityFailure(f"events 0 to {start - 1}: their stored hashes are not those of your checkpoint")
         with suppress(NoteError):  # its signer may have lost its authority since
-            signed |= dict.fromkeys(anchors.kept.signers(claims[0][1].everyone if claims[0][1] else ()), start)
+            kept_by = anchors.kept.signers(claims[0][1].everyone if claims[0][1] else ())
+        signed |= dict.fromkeys(kept_by, start)
     # The database's own check and the blobs need nothing from the events, so all of it is read side by side.
     tasks: list[Any] = (
         [] if start else [methodcaller("faults"), *(partial(_read_part, at, len(claims)) for at in range(len(claims)))]
@@ -59,6 +61,8 @@ def check_integrity(report: Report, store: Store, anchors: Anchors, start: int, 
     for stretch, claim in zip(stretches, [*claims[1:], None], strict=True):
         _merge(report, stretch, claim)
         signed |= stretch.last_signed
+    if start and not report.has_problems:
+        _check_old_keys(report.steps["signatures"], log, stretches, kept_by, start, reporter)
     _finish_signatures(report, stretches, signed, anchors, size)
     _finish_tree(report, stretches[-1], start, anchors, faults)
     report.steps["bodies"].summary = f"{counted(sum(s.bodies for s in stretches), 'body')} matching header and schema"
@@ -75,11 +79,7 @@ def _stretches(store: Store, anchors: Anchors, start: int, size: int) -> Iterato
     changes = store.rows_about([ev.KeysChanged.SUBJECT])
     for first in range(start, max(size, start + 1), max(STRETCH, size // _MOST_STRETCHES)):
         try:
-            peaks = [tree.subtree(*span) for span in merkle.perfect_ranges(0, first)]
-            starts[first] = (
-                merkle.Frontier(first, peaks),
-                _claimed_authority(row for row in changes if row.position < first),
-            )
+            starts[first] = tree.frontier(first), _claimed_authority(row for row in changes if row.position < first)
         except (IntegrityFailure, codec.Malformed, NoteError):
             if first == start:
                 raise IntegrityFailure(f"the events before event {start} cannot be read") from None
@@ -95,6 +95,24 @@ def _claimed_authority(rows: Iterable[codec.Row]) -> Authority | None:
         elif authority and isinstance(body, ev.KeysChanged):
             authority = authority_of(authority.origin, body)
     return authority
+
+
+def _check_old_keys(
+    step: Step, log: Log, stretches: Sequence[Stretch], kept_by: Collection[VerifierKey], start: int, reporter: Reporter
+) -> None:
+    """Changes of keys are looked up by a column that nobody signs, so a revocation before `start` could be hidden.
+
+    Whoever signed the kept checkpoint was authorised then. For any other signer the old headers are read again.
+    """
+    claimed = {row.position for row in log.store.rows_about([ev.KeysChanged.SUBJECT])}
+    is_settled = max(claimed) < start and not isinstance(log.event(start - 1).body, ev.KeysChanged)
+    if is_settled and all(key in kept_by for stretch in stretches for key in stretch.last_signed):
+        return
+    with reporter.task("Finding the changes of keys", start) as advance:
+        for row, header in islice(log.rows(), start):
+            if header.type == ev.KeysChanged.TYPE and row.position not in claimed:
+                step.fail(f"event {row.position}: it changes the keys, but is filed under {row.subject!r}")
+            advance(1)
 
 
 def _merge(report: Report, stretch: Stretch, next_claim: tuple[bytes, Authority | None] | None) -> None:
@@ -176,15 +194,20 @@ def _finish_blobs(
 ) -> None:
     """Step 4. Each blob that an event names is present or has a recorded erasure, and every blob matches its name."""
     named, withheld, erased = dict[bytes, int](), set[bytes](), dict[bytes, int]()
+    if parts is None:
+        erased = {bytes.fromhex(name): index for name, index in Log(store).state().erased.items()}
     for stretch in stretches:
         erased |= stretch.erased
+    again: dict[bytes, int] = {}  # an erasure does not excuse a text that a later event has brought again
+    for stretch in stretches:
         for name, index in zip(_names(stretch.named), stretch.namers, strict=True):
             if index < 0:
                 withheld.add(name)
-            else:
-                named.setdefault(name, index)
+                continue
+            named.setdefault(name, index)
+            if index > erased.get(name, index):
+                again.setdefault(name, index)
     if parts is None:  # only what the new events name
-        erased = {bytes.fromhex(name): index for name, index in Log(store).state().erased.items()}
         parts = [_read_blobs(store, ((name, packed) for name in named if (packed := store.blob(name.hex()))))]
     total, back, faults, strays = len(named), 0, [], []
     for sound, bad in parts:
@@ -194,7 +217,8 @@ def _finish_blobs(
                 strays.append(f"blob {name.hex()}, which no event names, {bad.get(name, 'is not of this bundle')}")
             elif event is not None and name in bad:
                 faults.append((event, f"its blob {name.hex()} {bad[name]}"))
-    faults += [(event, f"its blob {name.hex()} is missing") for name, event in named.items() if name not in erased]
+    lost = (name for name in named if name in again or name not in erased)
+    faults += [(again.get(name, named[name]), f"its blob {name.hex()} is missing") for name in lost]
     for problem in [*(f"event {event}: {fault}" for event, fault in sorted(faults)), *strays]:
         step.fail(problem)
     step.summary = f"{counted(total - len(named), 'blob')} present and unchanged"

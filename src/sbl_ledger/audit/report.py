@@ -53,10 +53,14 @@ class Report:
         return any(step.problems for step in self.steps.values())
 
     def as_dict(self) -> dict[str, Any]:
-        steps = [{**vars(step), "ok": step.ok, "ran": step.ran} for step in self.steps.values()]
+        # A summary says what the step shows when it passes.
+        steps = [
+            {**vars(step), "summary": step.summary if step.ok else "", "ok": step.ok, "ran": step.ran}
+            for step in self.steps.values()
+        ]
         return {
             "ok": self.ok,
-            "anchored": self.anchored,
+            "anchored": self.anchored and self.ok,
             "size": self.size,
             "root": self.root,
             "start": self.start,

@@ -1,7 +1,16 @@
 """What "verified" means: eight steps, each of which names the first event at fault.
 
-Steps 1 to 4 (integrity.py, stretches.py) show that the bytes are the ones that were signed. Only then do step 5
-(replay.py), step 6 (comparison.py) and steps 7 and 8 ask whether what was signed is right.
+1. signatures  Each checkpoint is signed by a key that the log had authorised.       stretches.py, integrity.py
+2. tree        The headers are contiguous, and hash to every checkpoint.             the same
+3. bodies      Each body matches its header and its schema.                          stretches.py
+4. blobs       Each text is there and matches its hash, or its erasure is recorded.  integrity.py
+5. rules       A replay breaks no rule; each R1 label follows from its raw reply.    replay.py
+6. graph       The graph holds what the events imply, and nothing else.              comparison.py
+7. checks      Cypher finds no orphan and no duplicate.                              here
+8. metrics     Each recorded table comes out the same again.                         here
+
+Steps 1 to 4 show that the bytes are the ones that were signed. Only then is it asked whether what was signed is right.
+A bundle has a step 0 as well (bundles/check.py). From a `start`, each step reads only the later events.
 """
 
 from collections import Counter
@@ -29,8 +38,8 @@ from sbl_ledger.ledger.store import Store
 from sbl_ledger.proof.notes import base64
 from sbl_ledger.reporting import Reporter
 from sbl_ledger.results.compute import compute
-from sbl_ledger.results.definitions import TABLES
 from sbl_ledger.results.questions import Wish, ask
+from sbl_ledger.results.tables import definition_of
 
 _REWORDED = "some tables name another query than this release has; its own gives the same cells"
 
@@ -115,9 +124,10 @@ def _recompute_metrics(step: Step, engine: Engine, log: Log, metrics: list[int],
 
 
 def _metric_problem(step: Step, engine: Engine, log: Log, index: int, metric: ev.MetricComputed) -> str | None:
-    definition = TABLES.get(metric.table)
-    if definition is None or definition.version != metric.version:
-        return f"this release has no table {metric.table} in version {metric.version}; try a newer one"
+    try:
+        definition = definition_of(metric)
+    except BadInput as error:
+        return error.message
     state = log.state(metric.size)
     try:
         again = compute(

@@ -2,7 +2,9 @@
 
 import shlex
 import sys
+from contextlib import suppress
 from pathlib import Path
+from threading import Event
 
 import click
 
@@ -15,12 +17,18 @@ _MADE = ("ledger.sbl", "inputs", "sheets", "public.key", "asr.svg", "evidence.zi
 
 @click.command(cls=Command)
 @click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path), default="sbl-demo")
+@click.option(
+    "--endpoint", metavar="PORT", type=click.IntRange(0, 65535), help="Only serve its scripted models, until Ctrl-C."
+)
 @click.pass_context
-def demo(context: click.Context, folder: Path) -> None:
+def demo(context: click.Context, folder: Path, endpoint: int | None) -> None:
     """Walk through a small synthetic evaluation, offline.
 
     It leaves its files and ledger.sbl in DIR (by default sbl-demo), for you to explore.
     """
+    if endpoint is not None:
+        _serve(endpoint)
+        return
     if any((folder / name).exists() for name in _MADE):
         raise BadInput(f"{folder}: this folder holds a ledger or a demo already.", "Name another, or remove it.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -32,6 +40,15 @@ def demo(context: click.Context, folder: Path) -> None:
     tour.audit()
     say(f"\nNow try your own questions, such as: sbl-ledger --ledger {shlex.quote(tour.ledger)} table asr --by attack")
     say(f"Or look through it in a browser: sbl-ledger --ledger {shlex.quote(tour.ledger)} serve")
+
+
+def _serve(port: int) -> None:
+    from sbl_ledger.demo.endpoint import scripted_endpoint
+    from sbl_ledger.demo.script import JUDGE, LIVE, STRICT
+
+    with scripted_endpoint(port) as url, suppress(KeyboardInterrupt):
+        say(f"The scripts {LIVE}, {JUDGE} and {STRICT}, which are no models, answer at {url}")
+        Event().wait()
 
 
 class _Tour:

@@ -25,7 +25,9 @@ language_option = click.option(
 )
 run_options = options(
     click.option("--variant", metavar="V", help="A variant of the model, such as a defence."),
-    click.option("--repeat", metavar="N", type=click.IntRange(0, 10**6), help="Which repeat of the run, from 1."),
+    click.option(
+        "--repeat", metavar="N", type=click.IntRange(0, 10**6), help="Which repeat of the run. The usual one is 1."
+    ),
 )
 model_options = options(
     click.option("--family", metavar="NAME", help="The model's family, for --by family."),

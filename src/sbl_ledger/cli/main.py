@@ -9,6 +9,7 @@ from sbl_ledger.cli import (
     anchoring,
     auditing,
     claims,
+    completion,
     curating,
     demo,
     evidence,
@@ -18,6 +19,7 @@ from sbl_ledger.cli import (
     rating,
     reading,
     results,
+    status,
     upkeep,
     viewing,
 )
@@ -37,6 +39,7 @@ def cli() -> None:
 for command in (
     demo.demo,
     upkeep.init,
+    status.status,
     importing.import_,
     items.item,
     curating.review,
@@ -71,8 +74,10 @@ for command in (
     upkeep.retract,
     upkeep.graph,
     upkeep.copy,
+    completion.completion,
 ):
     cli.add_command(command)
+completion.add_completions(cli)
 
 
 def main() -> None:

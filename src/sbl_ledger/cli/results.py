@@ -42,7 +42,12 @@ def wish(**given: Any) -> "Wish":
 @click.argument("name")
 @table_options
 @click.option("--intervals", is_flag=True, help="In a wide table, put each cell's 95% interval under it.")
-@click.option("--recompute", is_flag=True, help="Run the Cypher even if you have recorded this table.  [SBL_RECOMPUTE]")
+@click.option(
+    "--recompute",
+    is_flag=True,
+    envvar="SBL_RECOMPUTE",
+    help="Run the Cypher even if this table is recorded.  [SBL_RECOMPUTE]",
+)
 @format_option("markdown", "latex")
 def table(name: str, intervals: bool, recompute: bool, form: str, **question: Any) -> None:
     """Compute a table with Cypher, and record it.
@@ -65,7 +70,9 @@ def table(name: str, intervals: bool, recompute: bool, form: str, **question: An
       usage        requests, failures, tokens and latency of live calls
     """
     with workspace() as space:
-        _print(space.table(name, wish(**question), recompute), form, intervals, question["as_of"], space.reporter)
+        _print(
+            space.table(name, wish(**question), reuse=not recompute), form, intervals, question["as_of"], space.reporter
+        )
 
 
 @click.command(cls=Command)
@@ -123,6 +130,8 @@ def _print(result: "Table", form: str, intervals: bool, as_of: int | None, repor
             else "nothing planned belongs in it"
         )
         reporter.note(f"The table is empty: {why}.")
+    if result.is_reused:
+        reporter.note(f"This is the table that event {result.event} recorded. --recompute runs its Cypher again.")
     if form in ("csv", "json"):
         if result.metric.uneven:
             reporter.note(UNEVEN[result.metric.uneven])

@@ -59,9 +59,9 @@ def _complete(request: dict[str, Any]) -> dict[str, Any]:
 
 
 @contextmanager
-def scripted_endpoint() -> Iterator[str]:
+def scripted_endpoint(port: int = 0) -> Iterator[str]:
     """Serves while the context lasts, and gives its base URL."""
-    with _Server(("127.0.0.1", 0), _Handler) as server:
+    with _Server(("127.0.0.1", port), _Handler) as server:
         Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}/v1"

@@ -26,6 +26,16 @@ from sbl_ledger.reporting import Reporter
 T = TypeVar("T")
 PATIENCE_SECONDS = 120
 _BLOB_PAGE = 1000
+_READERS_SECONDS = 5
+_OLDER = """
+SELECT 1 FROM (
+    SELECT backend_xid FROM pg_stat_activity
+    UNION ALL SELECT backend_xmin FROM pg_stat_activity
+        WHERE pid != pg_backend_pid() AND coalesce(datname = current_database(), true)
+    UNION ALL SELECT xmin FROM pg_replication_slots
+) AS held(id) WHERE id IS NOT NULL AND age(id) >= age(%s::text::xid)
+"""
+"""Whatever is as old as a transaction. While there is any, a rewritten table keeps the rows that it deleted."""
 _DAMAGE = ("XX", "42P01", "42703", "42804", "42883")
 """Internal errors; a table, a column or a type that is not as it was made."""
 
@@ -179,19 +189,18 @@ class PostgresStore(Store):
     def erase(self, names: Iterable[str]) -> bool:
         digests = list(map(bytes.fromhex, names))
 
-        def delete() -> None:
+        def delete() -> str:
             with self._connection.transaction():
                 self._connection.execute("ALTER TABLE sbl.blobs DISABLE TRIGGER USER")
                 self._connection.execute("DELETE FROM sbl.blobs WHERE name = ANY(%s)", [digests])
                 self._connection.execute("ALTER TABLE sbl.blobs ENABLE TRIGGER USER")
+                return str(self._select("SELECT pg_current_xact_id()::xid::text")[0][0])
 
-        self._patiently(delete)
+        deletion, deadline = self._patiently(delete), time.monotonic() + _READERS_SECONDS
+        while (is_held := self._select(_OLDER, [deletion])) and time.monotonic() < deadline:
+            time.sleep(0.1)
         self._select("VACUUM FULL sbl.blobs")
-        # While a transaction is older than the deletion, the new file has the dead rows too.
-        return not self._select(
-            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid() "
-            "AND backend_type = 'client backend' AND backend_xmin IS NOT NULL AND state != 'active'"
-        )
+        return not is_held
 
     def faults(self) -> list[str]:
         strays = self._select(
@@ -216,12 +225,21 @@ class PostgresStore(Store):
         if not self._select("SELECT pg_try_advisory_lock(%s)", key)[0][0]:
             if name != "writer":  # workers wait for each other all the time
                 reporter.note(f"Waiting for another command to finish with {what}.")
-            self._select("SELECT pg_advisory_lock(%s)", key)
+            while not self._patiently(lambda: self._wait_for(key)):
+                pass
         try:
             yield
         finally:
             with suppress(psycopg.Error):
                 self._connection.execute("SELECT pg_advisory_unlock(%s)", key)
+
+    def _wait_for(self, key: list[int]) -> bool:
+        """For a second at most: a waiting statement holds a snapshot, which would keep an erased text alive."""
+        with suppress(psycopg.errors.LockNotAvailable):
+            self._connection.execute("SELECT set_config('lock_timeout', '1s', true), pg_advisory_lock(%s)", key)
+            return True
+        self._connection.execute("SELECT pg_advisory_unlock(%s)", key)  # it may have come just as the time ran out
+        return False
 
     def graph_folder(self) -> Path | None:
         folder = user_cache_path("sbl-ledger") / "graphs" / sha256(self.name.encode()).hexdigest()[:16]

@@ -32,10 +32,6 @@ class Malformed(ValueError):
     """Stored bytes are not what the format allows. The message continues "event N: "."""
 
 
-class Unknown(Malformed):
-    """A well-formed event that this release cannot read."""
-
-
 class Row(NamedTuple):
     position: int
     subject: str
@@ -107,7 +103,7 @@ def decode(header: Header, data: bytes) -> ev.Event:
         raise Malformed("its body does not match the hash in its header")
     kind = ev.TYPES.get(header.type)
     if kind is None:
-        raise Unknown(f"this release does not know its type, {header.type}; try a newer one")
+        raise Malformed(f"this release does not know its type, {header.type}; try a newer one")
     try:
         members = canonical.decode(data)
     except ValueError as error:
@@ -122,7 +118,7 @@ def decode(header: Header, data: bytes) -> ev.Event:
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
-        raise Unknown(
+        raise Malformed(
             f"its body does not fit {header.type} as this release knows it ({place}: {first['msg']})"
         ) from None
     return ev.Event(header.position, header.scope, header.time, actor, body)

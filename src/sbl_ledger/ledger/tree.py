@@ -29,6 +29,10 @@ class StoredTree:
             self._nodes[start, stop] = node
         return node
 
+    def frontier(self, size: int) -> merkle.Frontier:
+        """What the stored hashes claim of the first `size` events."""
+        return merkle.Frontier(size, [self.subtree(*span) for span in merkle.perfect_ranges(0, size)])
+
     def authenticate(self, rows: Sequence[Row], head: Checkpoint) -> None:
         """Raises IntegrityFailure unless each row's header is the leaf at its position under `head`."""
         if len(self._nodes) + len(self._proven) > _REMEMBERED:

@@ -37,8 +37,7 @@ class Tail:
 
     @classmethod
     def of(cls, log: Log, actor: str) -> "Tail":
-        peaks = [log.tree.subtree(*span) for span in merkle.perfect_ranges(0, log.size)]
-        frontier = merkle.Frontier(log.size, peaks)
+        frontier = log.tree.frontier(log.size)
         if frontier.root() != log.head.root:
             raise IntegrityFailure(f"{log.store.name}: its last events do not lead to the signed root.")
         return cls(frontier, actor)
@@ -158,6 +157,13 @@ class Writer:
     def rehearse(self, decide: Callable[[Batch], T]) -> T:
         """What `decide` would do. It needs no key, and writes nothing."""
         return decide(Batch(self.log, self.actor))
+
+    def state(self) -> State:
+        """Up to date, and the one that this writer keeps up to date as it records."""
+        self.log.refresh()
+        self._batch = self._batch or Batch(self.log, self.actor)
+        self._batch.restart()
+        return self._batch.state
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:

@@ -41,6 +41,8 @@ class Table:
     event: int | None = None
     """None where the table is not recorded."""
     view: dict[str, list[str]] = field(default_factory=dict)
+    is_reused: bool = False
+    """Whether it was read from the ledger, in place of running its Cypher."""
 
     @property
     def columns(self) -> list[str]:
@@ -119,10 +121,14 @@ def recorded_table(log: Log, index: int) -> Table:
     metric = log.event(index).body
     if not isinstance(metric, ev.MetricComputed):
         raise BadInput(f"event {index} is not a metric.", "`sbl-ledger table NAME --format csv` lists cells.")
+    return Table(definition_of(metric), scoring(log.state(metric.size).benchmark, metric.question), metric, index)
+
+
+def definition_of(metric: ev.MetricComputed) -> Definition:
     definition = TABLES.get(metric.table)
     if definition is None or definition.version != metric.version:
-        raise BadInput(f"this release has no table {metric.table} in version {metric.version}.", "Try a newer one.")
-    return Table(definition, scoring(log.state(metric.size).benchmark, metric.question), metric, index)
+        raise BadInput(f"this release has no table {metric.table} in version {metric.version}; try a newer one.")
+    return definition
 
 
 def answer(engine: Engine, state: State, asked: Asked, size: int) -> Table:
@@ -137,15 +143,21 @@ def make_table(projection: Projection, writer: Writer, asked: Asked, size: int) 
 
 def known_table(log: Log, asked: Asked, size: int) -> Table | None:
     """The answer that is recorded for this very question on this very data, if there is one."""
-    for event in log.about(metric_subject(asked.definition.name, size)):
-        known = event.body
-        is_same = isinstance(known, ev.MetricComputed) and (known.version, known.question) == (
-            asked.definition.version,
-            asked.question,
-        )
-        if is_same and event.index not in log.state().retractions:
-            return replace(recorded_table(log, event.index), view=asked.view)
+    for index, known in _standing(log, asked.definition, size):
+        if known.question == asked.question:
+            return replace(recorded_table(log, index), view=asked.view, is_reused=True)
     return None
+
+
+def _standing(log: Log, definition: Definition, size: int) -> Iterator[tuple[int, ev.MetricComputed]]:
+    retracted = log.state().retractions
+    for event in log.about(metric_subject(definition.name, size)):
+        if (
+            isinstance(known := event.body, ev.MetricComputed)
+            and known.version == definition.version
+            and event.index not in retracted
+        ):
+            yield event.index, known
 
 
 def only_cell(projection: Projection, writer: Writer, asked: Asked, size: int) -> tuple[Table, int]:
@@ -191,20 +203,16 @@ def record(writer: Writer, table: Table) -> Table:
 
 
 def _recorded(log: Log, metric: ev.MetricComputed) -> int | None:
-    retracted = log.state().retractions
-    for event in log.about(metric.subject()):
-        known = event.body
-        if not isinstance(known, ev.MetricComputed) or event.index in retracted:
-            continue
+    for index, known in _standing(log, definition_of(metric), metric.size):
         # In a bundle the filter that chose its runs goes without saying.
         is_implied = log.left_out and (known.runs, _any_run(known.question)) == (metric.runs, _any_run(metric.question))
-        if known.version == metric.version and (known.question == metric.question or is_implied):
+        if known.question == metric.question or is_implied:
             if (known.keys, known.cells) != (metric.keys, metric.cells):
                 raise IntegrityFailure(
-                    f"{log.store.name}: the graph now gives other cells than metric {event.index} recorded.",
+                    f"{log.store.name}: the graph now gives other cells than metric {index} recorded.",
                     "`sbl-ledger verify` tells which of the two is wrong.",
                 )
-            return event.index
+            return index
     return None
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Value
-from sbl_ledger.domain.names import choose, clean_name, counted, excerpt
+from sbl_ledger.domain.names import choices, choose, clean_name, counted, excerpt
 from sbl_ledger.domain.rules.curation import days_batch, is_ready
 from sbl_ledger.domain.sampling import select_for_audit
 from sbl_ledger.domain.state import State
@@ -23,7 +23,7 @@ def find_item(state: State, key: str) -> int:
     """The latest version."""
     caseless = (index for known, index in state.item_keys.items() if known.casefold() == key.strip().casefold())
     if (index := state.item_keys.get(key) or next(caseless, None)) is None:
-        raise BadInput(f"there is no item {excerpt(key)}.", "`sbl-ledger item list` shows the keys.")
+        raise BadInput(f"there is no item {excerpt(key)}.", choices(key, state.item_keys))
     return index
 
 

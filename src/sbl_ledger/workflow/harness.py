@@ -1,8 +1,7 @@
 """One dialogue from a user's own program. It is an import of what the program says, not a call that the ledger saw."""
 
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +45,7 @@ def record_dialogue(writer: Writer, dialogue: Dialogue) -> Tally:
         raise BadInput("`judgments` needs one entry for each response.", "None stands for a turn that was not judged.")
     if dialogue.judgments and not dialogue.rater:
         raise BadInput("`judgments` needs a `rater`.")
-    content = json.dumps(asdict(dialogue), default=str).encode()
+    content = repr(dialogue).encode("utf-8", "backslashreplace")
     file = InputFile(Path("Ledger.record"), writer.reporter, content)
     return run_import(writer, "harness", [file], None, lambda job: _record(job, Place(file, 1, ""), dialogue))
 

@@ -119,9 +119,10 @@ class Import:
             return
         source = getattr(self.batch.event(index).body, "source", None)
         origin = f", from {file.name}, line {source.line}" if source and (file := self.state.file(source.file)) else ""
+        advice += "" if self._kind == "harness" else ", or keep the ledger's with --duplicates first"
         raise BadInput(
             f"{title} differs from the one in the ledger (event {index}{origin}).",
-            f"The ledger is never rewritten. {advice}, or keep the ledger's with --duplicates first.",
+            f"The ledger is never rewritten. {advice}.",
         )
 
     def _drafts(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
+from numbers import Integral
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.filters import Where
@@ -27,10 +28,12 @@ class RunName:
     def __post_init__(self) -> None:
         for flag in ("model", "variant", "family", "size"):
             if (value := getattr(self, flag)) is not None:
-                object.__setattr__(self, flag, clean_name(value, f"--{flag}"))
+                object.__setattr__(self, flag, clean_name(str(value), f"--{flag}"))
+        if not isinstance(self.repeat, Integral | None):
+            raise BadInput(f"the repeat {self.repeat!r} is not a whole number.")
 
     def body(self, model: str, choice: int = 0) -> ev.RunOpened:
-        repeat = (ev.DEFAULT_REPEAT if self.repeat is None else self.repeat) + choice
+        repeat = (ev.DEFAULT_REPEAT if self.repeat is None else int(self.repeat)) + choice
         if not 0 <= repeat <= 10**6:
             raise BadInput(f"the repeat {repeat} is not between 0 and 1,000,000.")
         variant = self.variant or ev.DEFAULT_VARIANT

@@ -68,7 +68,7 @@ class Dispatcher:
     def run(self, turns: list[tuple[int, int]], description: str) -> Progress:
         """`turns` are those without a result. With own context, a later one waits for the one before it."""
         progress, reporter = self.progress, self._writer.reporter
-        state = self._writer.record(lambda batch: batch.state)
+        state = self._writer.state()
         self._fresh.extend(Task(*each) for each in turns if self._job.is_due(state, *each))
         self._later = set(turns) - {(task.item, task.turn) for task in self._fresh}
         bar = reporter.task(description, len(turns), lambda: counted(progress.errors, "error"))

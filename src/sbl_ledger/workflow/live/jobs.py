@@ -206,11 +206,11 @@ def carry_out(
     job = writer.record(begin)
     # The same command twice would pay for every turn twice.
     with writer.log.store.lock(f"job-{job.index}-{shard[0]}-{shard[1]}", "this run", writer.reporter):
-        state, turns = writer.record(lambda batch: (batch.state, job.turns_left(batch.state)))
+        turns = job.turns_left(state := writer.state())
         title = state.runs[job.settings.run].title
         description = f"{job.settings.rater} judges {title}" if job.settings.rater else f"Asking {title}"
         progress = Dispatcher(writer, job, endpoint, limits).run(turns, description)
-    state, left = writer.record(lambda batch: (batch.state, job.turns_left(batch.state)))
+    left = job.turns_left(state := writer.state())
     planned = sum(state.items[item].turns for item in job.items)
     blocked, due = (sum(test(state, *each) for each in left) for test in (job.is_blocked, job.is_due))
     return Summary(title, planned, len(left), blocked, due, progress)
