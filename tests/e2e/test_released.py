@@ -4,6 +4,8 @@ These files are never made again. They are synthetic, and the one private key am
 """
 
 import lzma
+import shutil
+from pathlib import Path
 
 from sbl_ledger.domain import events as ev
 from tests.support import ROOT, Tool
@@ -28,7 +30,8 @@ def test_a_ledger_with_every_type_of_event_verifies_and_traces(tmp_path, graph):
 
 
 def test_a_bundle_verifies_here_and_in_the_second_verifier(tmp_path):
-    bundle = Tool(FROZEN / "demo.zip", folder=tmp_path)
+    bundle = Tool(Path(shutil.copy(FROZEN / "demo.zip", tmp_path)))
+    shutil.copy(FROZEN / "demo.vkey", tmp_path / "owner.key")
     assert bundle.json("verify", "--key", FROZEN / "demo.vkey")["anchored"]
     verified(bundle)
 

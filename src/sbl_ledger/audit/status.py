@@ -35,7 +35,11 @@ def status(projection: Projection, can_write: bool) -> dict[str, Any]:
     with projection.current() as engine:
         state = log.state()
         held = [run for run in state.runs if run not in state.left_out]
-        gaps = {run: {check: run_check(engine, state, check, [run]) for check in _GAPS} for run in held}
+        gaps = {}
+        with projection.reporter.task("Looking for gaps", len(held)) as advance:
+            for run in held:
+                gaps[run] = {check: run_check(engine, state, check, [run]) for check in _GAPS}
+                advance(1)
     statuses = Counter(map(state.status, state.dataset()))
     missing = [
         *(Advice(f"{counted(statuses[s], 'item')} {w}", c) for s, (w, c) in _CURATING.items() if statuses[s]),
