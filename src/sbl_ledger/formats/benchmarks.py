@@ -1,6 +1,8 @@
 """A benchmark's TOML file (docs/benchmarks.md), read into the form that the ledger records."""
 
+import re
 import tomllib
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -13,9 +15,13 @@ from sbl_ledger.domain.names import choices, excerpt, fold, lookup
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.files import InputFile
 from sbl_ledger.formats.inspect_tasks import implied_benchmark
+from sbl_ledger.formats.settings import check_settings
 from sbl_ledger.reporting import Reporter
 
 MAX_DEFINITION = 1 << 20
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){100}""")
+"""`tomllib` takes quadratic time and memory for the parts of a dotted key."""
+_LIKE_REGEX = re.compile(r"\\[sdw](?![a-z])|\\\[\\\[|\.\*\?")
 
 
 def built_in() -> dict[str, Path]:
@@ -32,23 +38,42 @@ def read_benchmark(name_or_path: str, reporter: Reporter) -> Benchmark:
         )
     if path.suffix.lower() in (".eval", ".json"):
         return implied_benchmark([InputFile(path, reporter)])
-    text = InputFile(path, reporter).text(MAX_DEFINITION)
+    text = InputFile(path, reporter).text(MAX_DEFINITION).replace("\r\n", "\n").replace("\r", "\n")
+    if _DEEP_KEY.search(text):
+        raise BadInput(f"{path}: it is nested too deeply.")
     try:
-        return _define(tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"), parse_float=Decimal))
+        benchmark = _define(tomllib.loads(text.rstrip("\x1a"), parse_float=Decimal))
     except tomllib.TOMLDecodeError as error:
-        raise BadInput(f"{path}: this is not TOML: {error}.") from None
-    except (RecursionError, ValueError):
+        raise BadInput(f"{path}: this is not TOML: {error}.", _syntax_advice(text, str(error))) from None
+    except (RecursionError, ValueError, ArithmeticError):
         raise BadInput(f"{path}: it is nested too deeply, or holds a number that is too long.") from None
     except BadInput as error:
         raise BadInput(f"{path}, {error.message}", error.advice) from None
+    for pattern in filter(_LIKE_REGEX.search, benchmark.verdicts):
+        reporter.note(f"{path}: the verdict {pattern} is matched as it stands. It is not a regular expression.")
+    return benchmark
+
+
+def _syntax_advice(text: str, error: str) -> str:
+    line = text.split("\n")[int(at[1]) - 1] if (at := re.search(r"\(at line (\d+), column \d+\)$", error)) else ""
+    if re.search("[“”‘’]", line):
+        return 'Use straight quotes: "text".'
+    if re.search(r"[^\S \t]", line):
+        return "The line holds a no-break or wide space. Type a plain one."
+    if error.startswith(("Invalid value", "Expected '='")):
+        return 'A setting is written name = "text", name = 5, name = true or name = ["a", "b"].'
+    return "A table in { } must stand on one line." if line.count("{") > line.count("}") else ""
 
 
 def _define(toml: dict[str, Any]) -> Benchmark:
+    check_settings(toml)
     definition = {"context": "golden", "combine": "min", **toml}
-    definition["criteria"] = [_criterion(*entry) for entry in _tables(toml, "criteria")]
-    definition["facets"] = [_facet(*entry) for entry in _tables(toml, "facets")]
+    definition["criteria"] = [_criterion(*entry) for entry in toml.get("criteria", {}).items()]
+    definition["facets"] = [_facet(*entry) for entry in toml.get("facets", {}).items()]
     if "sheet" in toml:
-        definition["sheet"] = _sheet(_table(toml["sheet"], "sheet"), definition["criteria"])
+        definition["sheet"] = _sheet(toml["sheet"], list(toml.get("criteria", ())))
+    if "rubric_facet" in toml:
+        _check_among([toml["rubric_facet"]], toml.get("facets", ()), "facets", "rubric_facet")
     try:
         benchmark = Benchmark.model_validate(definition)
     except ValidationError as error:
@@ -57,77 +82,80 @@ def _define(toml: dict[str, Any]) -> Benchmark:
     return benchmark
 
 
-def _table(value: object, place: str) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise BadInput(f"at {place}: this must be a table.")
-    return dict(value)
-
-
-def _tables(toml: dict[str, Any], section: str) -> list[tuple[str, dict[str, Any]]]:
-    return [
-        (name, _table(value, f"{section}.{name}")) for name, value in _table(toml.get(section, {}), section).items()
-    ]
+def _check_among(names: Iterable[str], known: Collection[str], what: str, place: str) -> None:
+    for name in names:
+        if name not in known:
+            raise BadInput(f"at {place}: {excerpt(name)} is not one of the {what}.", choices(name, known))
 
 
 def _with_aliases(table: dict[str, Any], member: str, place: str) -> dict[str, Any]:
-    aliases = _table(table.pop("aliases", {}), f"{place}.aliases")
-    names = table.get(member, [])
-    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-        raise BadInput(f"at {place}.{member}: this must be a list of texts.")
-    for name in aliases.keys() - set(names):
-        raise BadInput(f"at {place}.aliases: {excerpt(name)} is not one of the {member}.", choices(name, names))
+    aliases, names = table.pop("aliases", {}), table.get(member, [])
+    _check_among(aliases, dict.fromkeys(names), member, f"{place}.aliases")
     return {**table, member: [{"name": name, "aliases": aliases.get(name, [])} for name in names]}
 
 
-def _hundredths(value: object, place: str) -> int:
-    is_number = type(value) is int or isinstance(value, Decimal)
-    if not is_number or (score := hundredths(Decimal(str(value)))) is None or abs(score) > 100_000:
+def _hundredths(value: int | Decimal, place: str) -> int:
+    if (score := hundredths(Decimal(str(value)))) is None or abs(score) > 100_000:
         raise BadInput(f"at {place}: {excerpt(value)} is not a number from -1000 to 1000, in hundredths at most.")
     return score
 
 
 def _criterion(name: str, table: dict[str, Any]) -> dict[str, Any]:
     place = f"criteria.{name}"
-    if isinstance(table.get("scale"), list):
+    if "scale" in table:
+        if len(table["scale"]) != 2:
+            raise BadInput(f"at {place}.scale: this must be two numbers, [lowest, highest], such as [1, 5].")
+        if "unsafe_levels" in table and "levels" not in table:
+            raise BadInput(f"at {place}.unsafe_levels: a `scale` has no levels.", "Use `unsafe_below`.")
         table["scale"] = [_hundredths(end, f"{place}.scale") for end in table["scale"]]
     if "unsafe_below" in table:
         table["unsafe_below"] = _hundredths(table["unsafe_below"], f"{place}.unsafe_below")
     if "tiers" in table:
-        tiers = _table(table["tiers"], f"{place}.tiers").items()
+        tiers = table["tiers"].items()
         table["tiers"] = [{"name": tier, "lowest": _hundredths(lowest, f"{place}.tiers")} for tier, lowest in tiers]
+    if "levels" in table:
+        levels = dict.fromkeys(table["levels"])
+        _check_among(table.get("unsafe_levels", ()), levels, "levels", f"{place}.unsafe_levels")
     return {**_with_aliases(table, "levels", place), "name": name}
 
 
 def _facet(name: str, table: dict[str, Any]) -> dict[str, Any]:
-    place = f"facets.{name}"
-    if "derive" in table:
-        derive = _table(table["derive"], f"{place}.derive")
-        prefixes = _table(derive.get("prefixes"), f"{place}.derive.prefixes").items()
-        table["derive"] = {**derive, "prefixes": [{"prefix": start, "value": value} for start, value in prefixes]}
-    return {**_with_aliases(table, "values", place), "name": name}
+    if "prefixes" in (derive := table.get("derive", {})):
+        derive["prefixes"] = [{"prefix": start, "value": value} for start, value in derive["prefixes"].items()]
+    return {**_with_aliases(table, "values", f"facets.{name}"), "name": name}
 
 
-def _sheet(table: dict[str, Any], criteria: list[dict[str, Any]]) -> dict[str, Any]:
-    if isinstance(table.get("labels"), list):
-        only = {"criterion": criteria[0]["name"]} if len(criteria) == 1 else {}
-        labels = [_table(label, "sheet.labels") for label in table["labels"]]
-        table["labels"] = [{"rater": label.get("column"), "round": "R2", **only, **label} for label in labels]
-    return table
+def _sheet(table: dict[str, Any], criteria: list[str]) -> dict[str, Any]:
+    only = {"criterion": criteria[0]} if len(criteria) == 1 else {}
+    labels = [{"rater": label.get("column"), "round": "R2", **only, **label} for label in table.get("labels", ())]
+    for position, label in enumerate(labels, start=1):
+        if "criterion" in label:
+            _check_among([label["criterion"]], criteria, "criteria", f"sheet.labels.{position}.criterion")
+    return {**table, "labels": labels}
 
 
 def _explain(error: ValidationError, definition: dict[str, Any]) -> BadInput:
-    first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-    steps = list(first["loc"])
+    first = error.errors()[0]
+    steps, advice = list(first["loc"]), "docs/benchmarks.md lists every setting."
     if len(steps) > 1 and steps[0] in ("criteria", "facets"):
         steps[1] = definition[str(steps[0])][steps[1]]["name"]
+    if steps == ["name"]:
+        rule = "a name has 1 to 64 letters, digits, dots, _ and -, and starts with a letter or a digit"
+    elif steps[2:] in (["name"], ["derive", "facet"]):
+        rule = "a name has 1 to 64 of a-z, 0-9 and _, and starts with a letter"
+    else:
+        rule = "a text has 1 to 200 characters, no space at either end, and no line break or other control character"
+    cause = first["msg"].removeprefix("Value error, ").replace(" after validation", "")
+    if first["type"] == "missing":
+        cause = "this setting is required"
+    elif first["type"] in ("string_pattern_mismatch", "string_too_long"):
+        cause = f"{rule}; {excerpt(first['input'])} does not fit"
+    elif first["type"] == "too_short":
+        advice = "Add a criterion: a line [criteria.NAME], and under it scale = [1, 5] or `levels`."
+    elif cause.startswith("the verdict"):
+        steps = ["verdicts"]
     place = ".".join(str(step + 1 if isinstance(step, int) else step) for step in steps) or "the top level"
-    cause = {
-        "extra_forbidden": "there is no such setting",
-        "missing": "this setting is required",
-        "string_pattern_mismatch": "a name has no control character; that of a criterion or a facet has only "
-        "a-z, 0-9 and _; that of the benchmark has only letters, digits and . _ -",
-    }.get(first["type"], first["msg"].removeprefix("Value error, "))
-    return BadInput(f"at {place}: {cause}.", "docs/benchmarks.md lists every setting.")
+    return BadInput(f"at {place}: {cause}.", advice)
 
 
 def _check_usable(benchmark: Benchmark) -> None:
