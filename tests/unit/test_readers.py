@@ -9,7 +9,9 @@ import openpyxl
 import pytest
 
 from sbl_ledger import BadInput
-from sbl_ledger.formats import sheets
+from sbl_ledger.domain import benchmark as model
+from sbl_ledger.formats import blind, files, settings, sheets
+from sbl_ledger.formats.benchmarks import read_benchmark
 from sbl_ledger.formats.files import InputFile
 from sbl_ledger.formats.jsonl import read_json
 from sbl_ledger.reporting import Reporter
@@ -153,3 +155,80 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused(sbl, monkeypatch):
         archive.writestr("xl/sharedStrings.xml", bytes(2 << 20))
     with pytest.raises(BadInput, match="unpacked, it is past the limit"):
         sheet_rows(opened(sbl, buffer.getvalue()))
+
+
+@pytest.mark.parametrize("size", range(1, 8))
+def test_lines_do_not_depend_on_where_chunks_end(sbl, monkeypatch, size):
+    lines = ["a long first line\r\n", "b\r", "a long third line 字\r", "\r\n", "\n", "no end"]
+    file = opened(sbl, "".join(lines))
+    assert file.encoding == "utf-8"
+    monkeypatch.setattr(files, "_CHUNK", size)
+    assert list(file.lines()) == lines
+
+
+def test_cells_merged_over_rows_are_pointed_out_and_a_merged_title_is_not(sbl, caplog):
+    book = openpyxl.load_workbook(io.BytesIO(workbook([["Title"], ["id", "text"], [1, "a"], [2]])))
+    for cells, notes in (("A1:B1", 0), ("B3:B4", 1)):
+        book.worksheets[1].merge_cells(cells)
+        book.save(buffer := io.BytesIO())
+        assert sheet_rows(opened(sbl, buffer.getvalue()))[0] == ("1", "a")
+        assert caplog.text.count(f"merged cells, such as {cells}") == len(caplog.records) == notes
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "https://example.org/"])
+def test_text_like_a_formula_or_a_link_stays_text_in_a_blind_sheet(text):
+    rows = [blind.Row({"response": text}, False)]
+    cell = openpyxl.load_workbook(io.BytesIO(blind.as_xlsx(["response"], rows, []))).active["A2"]
+    assert (cell.value, cell.data_type, cell.hyperlink) == (text, "s", None)
+    assert blind.as_csv(["response"], rows).decode().split()[1] == (text if "://" in text else f"'{text}")
+
+
+SCALE = "[criteria.a]\nscale = [1, 5]\n"
+LEVELS = '[criteria.a]\nlevels = ["bad", "fine"]\n'
+WRONG_SETTINGS = {
+    "[criterion.a]": "at criterion: there is no such setting.\nDid you mean criteria?",
+    SCALE + "unsafe-below = 3": "at criteria.a.unsafe-below: there is no such setting.\nDid you mean unsafe_below?",
+    '[criteria.a]\nlevles = ["a"]\naliases = { a = ["b"] }': "Did you mean levels?",
+    SCALE + 'verdicts = ["{a}"]': "`verdicts` belongs at the top of the file",
+    SCALE + 'name = "b"': "at criteria.a.name: there is no such setting",
+    "[[criteria]]": "at criteria: this must be a table, such as [criteria.NAME], in single brackets",
+    '[criteria.a]\nscale = "1-5"': "at criteria.a.scale: this must be a list of two numbers, such as [1, 5]",
+    "[criteria.a]\nscale = [1, 2, 3]": "at criteria.a.scale: this must be two numbers",
+    SCALE + 'unsafe_levels = ["1"]': "Use `unsafe_below`",
+    LEVELS + 'unsafe_levels = ["badd"]': "'badd' is not one of the levels.\nDid you mean bad?",
+    LEVELS + 'aliases = { fine = "ok" }': "at criteria.a.aliases.fine: this must be a list of texts",
+    'combine = "average"': "at combine: it cannot be 'average'.\nDid you mean mean?",
+    'verdicts = ["Score"]\n' + SCALE: "at verdicts: the verdict 'Score' must hold each of {a} once",
+    'rubric_facet = "topc"\n[facets.topic]': "Did you mean topic?",
+    '[facets.t]\noptional = "yes"': "at facets.t.optional: this must be true or false",
+    SCALE + '[sheet]\nlabels = [{ colum = "a" }]': "at sheet.labels.1.colum: there is no such setting",
+    "context = “own”": "Use straight quotes",
+    'context =\u00a0"own"': "no-break",
+    "context = own": 'is written name = "text"',
+}
+
+
+@pytest.mark.parametrize("toml", WRONG_SETTINGS, ids=range(len(WRONG_SETTINGS)))
+def test_a_wrong_setting_is_refused_with_its_place_and_what_was_meant(sbl, toml):
+    with pytest.raises(BadInput) as refusal:
+        read_benchmark(str(sbl.write("own.toml", f'name = "x"\n{toml}')), Reporter())
+    assert WRONG_SETTINGS[toml] in str(refusal.value)
+
+
+def test_a_verdict_written_as_a_regular_expression_is_pointed_out(sbl, caplog):
+    toml = (
+        r"""name = "x"
+        verdicts = ['Score:\s*{a}', '\boxed{{a}}', '**Score** {a}']
+"""
+        + SCALE
+    )
+    read_benchmark(str(sbl.write("own.toml", toml)), Reporter())
+    assert ["not a regular expression" in message for message in caplog.messages] == [True]
+
+
+def test_every_recorded_setting_can_be_written_in_a_file():
+    top = settings._TOP.settings
+    assert top.keys() == model.Benchmark.model_fields.keys()
+    assert top["sheet"].settings.keys() == model.Sheet.model_fields.keys()
+    for section, part in (("criteria", model.Criterion), ("facets", model.Facet)):
+        assert top[section].each.settings.keys() - {"aliases"} == part.model_fields.keys() - {"name"}

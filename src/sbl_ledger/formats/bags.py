@@ -129,6 +129,8 @@ class BagReader:
             place, name = f"{self._path}, member {excerpt(member.orig_filename)}", member.filename.removeprefix(TOP)
             if not _NAME.fullmatch(member.orig_filename):
                 raise BadInput(f"{place}: this is no plain path under {TOP}, so the zip is not a bundle.")
+            if not 0 <= member.header_offset < self._archive.start_dir:
+                raise zipfile.BadZipFile
             if name in sizes:
                 raise BadInput(f"{place}: it stands twice.")
             is_link = (member.external_attr >> 16) & 0o170000 == 0o120000

@@ -74,21 +74,23 @@ class InputFile:
     def lines(self) -> Iterator[str]:
         """Lines with their ends. Only CR and LF end one: U+2028 and U+0085 are text."""
         decoder = codecs.getincrementaldecoder(self.encoding)("surrogatepass")
-        rest, number = "", 1
+        rest, number = list[str](), 1  # in pieces, so that a long line is not searched again with each chunk
         for position, chunk in enumerate(_then_empty(self.chunks())):
             try:
                 text = decoder.decode(chunk, final=not chunk)
             except UnicodeDecodeError as error:
                 before = error.object[: error.start].decode(self.encoding, "replace")
                 cause = "bytes that are not" if chunk else "a character that is cut off, in"
-                raise Place(self, number + (rest + before).count("\n")).error(
+                raise Place(self, number + before.count("\n")).error(
                     f"it holds {cause} {self.encoding.upper()}.", "Save the whole file as UTF-8."
                 ) from None
-            lines = io.StringIO(rest + (text if position else text.lstrip("\ufeff")), newline="").readlines()
-            rest = lines.pop() if chunk and lines and not lines[-1].endswith("\n") else ""
-            yield from lines
-            number += len(lines)
-            if len(rest) > MAX_LINE:
+            rest.append(text if position else text.lstrip("\ufeff"))
+            if not chunk or any("\n" in piece or "\r" in piece for piece in rest[-2:]):
+                lines = io.StringIO("".join(rest), newline="").readlines()
+                rest = [lines.pop()] if chunk and lines and not lines[-1].endswith("\n") else []
+                yield from lines
+                number += len(lines)
+            if sum(map(len, rest)) > MAX_LINE:
                 raise Place(self, number).error(f"it is longer than the limit of {MAX_LINE >> 20} Mi characters.")
 
     def text(self, limit: int) -> str:

@@ -195,7 +195,12 @@ def _parsed(text: str | bytes, where: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        cause = "more follows the first record" if error.msg == "Extra data" else "it is cut off, or is not JSON"
+        if error.msg == "Extra data":
+            cause = "more follows the first record"
+        elif error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
+            cause = "it is cut off" if error.doc.strip() else "it is empty"
+        else:
+            cause = f"it is not JSON at column {error.colno}, or is cut off there"
         raise BadInput(f"{where}, line {error.lineno}: this is not a log of Inspect AI: {cause}.") from None
     except (RecursionError, ValueError):
         raise BadInput(f"{where}: it is nested too deeply, is not text, or holds a number that is too long.") from None

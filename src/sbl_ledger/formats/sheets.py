@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,7 +18,11 @@ from sbl_ledger.formats.records import Record
 MAX_SHEET = 512 << 20
 """Bytes of a CSV file, or of an XLSX file once unpacked."""
 
+MAX_ROWS, MAX_CELLS = 1 << 20, 50_000_000
+"""Of a worksheet, with the blank ones in between. A few bytes can name a cell that is far away."""
+
 HEADER_WITHIN = 50
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+([0-9]+):[A-Z]+(?!\2")[0-9]+)"')
 _SEPARATORS = ",;\t|"
 
 Cell = str | date | time | timedelta
@@ -67,8 +72,9 @@ def _records(
     header: Place, columns: list[str], required: set[str], rows: Iterable[Row]
 ) -> Iterator[tuple[Place, Record]]:
     names = [fold(column) for column in columns]
+    firsts: dict[str, int] = {}
     for position, name in enumerate(names):
-        if name and name in names[:position]:
+        if name and firsts.setdefault(name, position) < position:
             raise header.error(f"the column {excerpt(columns[position])} stands twice.")
     empty = True
     for place, cells in rows:
@@ -127,6 +133,7 @@ def _worksheets(file: InputFile) -> list[Iterator[Row]]:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_SHEET:
                 raise BadInput(f"{file.path}: unpacked, it is past the limit of {MAX_SHEET >> 20} MiB.")
+            _note_merged_rows(file, archive)
         # A formula counts as its saved result. Without one it is a text that starts with "=".
         with warnings.catch_warnings(action="ignore"):
             books = [load_workbook(io.BytesIO(data), read_only=True, data_only=saved) for saved in (True, False)]
@@ -134,13 +141,33 @@ def _worksheets(file: InputFile) -> list[Iterator[Row]]:
             for results, formulas in zip(books[0].worksheets, books[1].worksheets, strict=True):
                 for sheet in (results, formulas):
                     sheet.reset_dimensions()
-                pairs = enumerate(zip(results.values, formulas.values, strict=True), start=1)
-                sheets.append([(Place(file, n, "row"), list(map(_cell, *pair))) for n, pair in pairs if any(pair)])
+                sheets.append(list(_filled_rows(file, results.values, formulas.values)))
         return [iter(rows) for rows in sheets]
     except BadInput:
         raise
     except Exception as error:  # openpyxl lets through whatever its parsers raise
         raise BadInput(f"{file.path}: this is not a readable XLSX workbook ({excerpt(error)}).") from None
+
+
+def _note_merged_rows(file: InputFile, archive: zipfile.ZipFile) -> None:
+    """They look filled in, but a blank `turn` or score means something else."""
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/") and (merged := _MERGED.search(archive.read(name))):
+            cells = merged[1].decode()
+            file.reporter.note(f"{file.path}: merged cells, such as {cells}, count as blank below their first row.")
+            return
+
+
+def _filled_rows(
+    file: InputFile, results: Iterable[Sequence[object]], formulas: Iterable[Sequence[object]]
+) -> Iterator[Row]:
+    cells = 0
+    for number, (saved, written) in enumerate(zip(results, formulas, strict=True), start=1):
+        if number > MAX_ROWS or (cells := cells + len(written)) > MAX_CELLS:
+            raise BadInput(f"{file.path}: a worksheet is past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells.")
+        if written.count(None) < len(written):
+            pairs = zip(saved, written, strict=True)
+            yield Place(file, number, "row"), ["" if each is None else _cell(result, each) for result, each in pairs]
 
 
 def _cell(result: object, formula: object) -> Cell:
@@ -151,4 +178,4 @@ def _cell(result: object, formula: object) -> Cell:
         return value
     if isinstance(value, float):
         return f"{value:.15g}"
-    return "" if value is None else unescape(str(value))
+    return unescape(str(value))

@@ -12,7 +12,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 _ED25519 = b"\x01"
-_NAME = r"[^\s+\x00-\x1f]+"
+_NAME = r"[^\s+\x00-\x1f\ud800-\udfff]+"
 _BASE64 = r"[A-Za-z0-9+/]+={0,2}"
 _KEY = re.compile(rf"({_NAME})\+([0-9a-f]{{8}})\+({_BASE64})")
 _TEXT = re.compile(rf"([^\x00-\x1f]+)\n(0|[1-9][0-9]{{0,18}})\n({_BASE64})\n")

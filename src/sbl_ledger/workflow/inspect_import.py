@@ -7,7 +7,7 @@ from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.names import clean_name, fold
 from sbl_ledger.domain.texts import text_name
 from sbl_ledger.errors import BadInput
-from sbl_ledger.formats.files import InputFile
+from sbl_ledger.formats.files import InputFile, Place
 from sbl_ledger.formats.inspect_logs import Sample, read_samples
 from sbl_ledger.formats.inspect_tasks import TASK, facet_values, named_scores, task_name
 from sbl_ledger.formats.layouts import AnswerDraft, ItemDraft, ItemRef
@@ -68,7 +68,8 @@ def _add_items(job: Import, file: InputFile) -> dict[str, int | None]:
         notes.note(f"{file.path}: the run did not finish; its status is {sample.header.status}.")
     if others := set(spec.config.epochs_reducer or ()) - {"mean"}:
         notes.note(f"{file.path}: Inspect reduced its epochs by {', '.join(sorted(others))}; tables take their mean.")
-    unreached = {each: job.state.item_keys.get(_id(job, sample, each)) for each in spec.dataset.sample_ids or ()}
+    with Place(file, 0, ""):
+        unreached = {each: job.state.item_keys.get(_id(job, sample, each)) for each in spec.dataset.sample_ids or ()}
     if unknown := sum(index is None for each, index in unreached.items() if each not in found):
         notes.note(f"{file.path} planned samples that it does not hold ({unknown:,}), so no table can miss them.")
     return unreached | found
