@@ -207,3 +207,18 @@ def test_a_judges_prompt_comes_back_whole_though_its_history_is_stored_once(answ
     assert answered("show", answered.size - 1, "--raw", "--role", "prompt").stdout == prompt
     with answered.sql() as database:
         assert database.execute("SELECT count(*) FROM blobs WHERE length(data) > 200").fetchone() == (1,)
+
+
+def test_a_semicolon_file_with_a_title_and_decimal_commas_is_the_clean_file(answered):
+    saved = "Synthetic labels\r\n" + LABELS.replace(",", ";") + "1.0;m;r;2,0;7,5;8;0,25;\r\n"
+    answered("import", "labels", answered.write("saved.csv", saved))
+    assert answered.json("show", answered.size - 1)["body"]["scores"] == dict(
+        zip(CRITERIA, [750, 800, 25], strict=True)
+    )
+    clean = answered.write("clean.csv", LABELS + "zh-1,m,r,2,7.5,8,0.25,\n")
+    assert answered("import", "labels", clean).stdout.startswith("Nothing new.")
+
+
+def test_a_misspelt_optional_column_is_pointed_out(answered):
+    path = answered.write("a.csv", LABELS.replace("turn", "Turns") + "zh-1,m,r,1,8,8,8,\n")
+    assert "line 1: the column 'Turns' is not read. Did you mean `turn`?" in answered("import", "labels", path).stderr

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from sbl_ledger.domain.benchmark import Benchmark, Score
 from sbl_ledger.domain.events import Round
-from sbl_ledger.domain.names import fold
+from sbl_ledger.domain.names import excerpt, fold
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.blind import CODE, WHOLE
 from sbl_ledger.formats.files import InputFile, Place
 from sbl_ledger.formats.layouts import AnswerDraft, ItemDraft, ItemRef, item_ref, person_score
 from sbl_ledger.formats.records import Record
-from sbl_ledger.formats.sheets import read_sheet
+from sbl_ledger.formats.sheets import Sheet, read_sheet
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +41,7 @@ def read_labels(file: InputFile, benchmark: Benchmark, round_: Round, rater: str
         raise sheet.header.error("the header lacks `rater`.", "Add that column, or pass --rater.")
     if sheet.has("round") and not sheet.has("turn"):
         file.reporter.note(f"{file.path}: the column `round` is not read. If it holds turns, call it `turn`.")
+    _note_misspelt(sheet, benchmark)
     for place, row in sheet.rows:
         with place:
             ref = ItemRef(row.required_name(CODE), {}) if is_blind else item_ref(row, benchmark, "item")
@@ -62,6 +64,16 @@ def read_labels(file: InputFile, benchmark: Benchmark, round_: Round, rater: str
                 row.whole_number("repeat", least=0),
             )
         yield draft
+
+
+def _note_misspelt(sheet: Sheet, benchmark: Benchmark) -> None:
+    """Without one of these columns a label is still taken, but for another turn or run, or from another rater."""
+    known = set(map(fold, (*benchmark.criterion, *benchmark.facet)))
+    others = {fold(column): column for column in sheet.columns if fold(column) not in known}
+    for name in ("turn", "rater", "variant", "repeat", "comment"):
+        if not sheet.has(name) and (near := get_close_matches(name, others, n=1, cutoff=0.75)):
+            column = excerpt(others[near[0]])
+            sheet.header.file.reporter.note(f"{sheet.header}: the column {column} is not read. Did you mean `{name}`?")
 
 
 @dataclass(frozen=True, slots=True)
