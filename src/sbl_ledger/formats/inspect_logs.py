@@ -90,7 +90,6 @@ class _Dataset(_Part):
 
 
 class _Config(_Part):
-    epochs: int | None = None
     epochs_reducer: list[str] | None = None
 
 
