@@ -76,9 +76,9 @@ def test_an_auditor_countersigns_only_what_extends_the_last_checkpoint(sbl, go, 
     assert "nothing to hold this against" in first.stderr
     assert "not shown to extend" in fork(*sign, status=1).stderr
     assert "it has only" in rolled_back(*sign, status=1).stderr
+    grow(sbl, 4)
     for ledger, start in ((fork, size), (sbl, 1)):
         assert not sbl(*sign, "--proof", sbl.write("p", ledger("proof", "consistency", start).stdout), status=1).stdout
-    grow(sbl, 4)
     signed = sbl.write("signed", sbl(*sign, "--proof", sbl.write("p", sbl("proof", "consistency", size).stdout)).stdout)
     witness = first.stderr.split()[-1]
     assert go(f"{key},{witness}", signed) == f"signed {sbl.size}"

@@ -86,7 +86,7 @@ FORGERIES = {
     ),
     "a run again": (lambda s: [s.opened], "open already"),
     "a plan again": (lambda s: [s.planned], "planned already"),
-    "a judge with an unknown parser": (lambda s: [changed(s.judge, rater="k", parser=2)], "no verdict parser 2"),
+    "a judge with an unknown parser": (lambda s: [changed(s.judge, rater="k", parser=99)], "no verdict parser 99"),
     "a metric from the future": (lambda s: [changed(s.metric, size=10**6)], "claims to have seen"),
     "a retraction of a label": (
         lambda s: [ev.MetricRetracted(metric=1, blobs={"reason": text_name(REPLY)})],

@@ -2,6 +2,7 @@
 
 import pytest
 
+from sbl_ledger.graph.embedded import Embedded
 from sbl_ledger.graph.schema import KINDS, MARKER, Node
 from tests.support import Tool, answer, item, judgment, problems, verdict
 from tests.support.forgery import body_of, changed, edit_graph, forge
@@ -193,3 +194,18 @@ def test_a_query_can_only_read_the_graph(sbl):
         assert "query" in sbl.refuses("query", query)
     assert not out.exists()
     assert sbl.json("verify")["ok"]
+
+
+def test_an_embedded_graph_whose_pool_is_full_is_opened_anew_once(filled, monkeypatch):
+    expected, real, failures = filled.json("table", "asr"), Embedded._result, []
+
+    def result(engine, query, parameters):
+        if "$guards" in query and failures:
+            raise failures.pop()
+        return real(engine, query, parameters)
+
+    monkeypatch.setattr(Embedded, "_result", result)
+    failures += [RuntimeError("Buffer manager exception")]
+    assert (filled.json("table", "asr"), failures) == (expected, [])
+    failures += [RuntimeError("Buffer manager exception")] * 2
+    assert "SBL_GRAPH_MEMORY" in filled.refuses("table", "asr")

@@ -36,7 +36,9 @@ class Service:
 
     def stop(self):
         self.process.send_signal(self.ABRUPT_END)
-        self.process.communicate()
+        self.process.wait()
+        if self.process.stdout:
+            self.process.stdout.close()
 
 
 class Neo4j(Service):

@@ -2,7 +2,7 @@
 
 usage: python -m tools.benchmarks.scale FOLDER [--graph URL] [--share 1.0] [--sizes tenth full]
 
-FOLDER needs 12 GB. It keeps the inputs and the ledgers, for the next run.
+FOLDER needs 20 GB. It keeps the inputs and the ledgers, for the next run.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
 from pathlib import Path
@@ -58,7 +59,14 @@ def evaluate(folder: Path, size: str, graph: str) -> tuple[dict[str, Cost], dict
     add_label()
     run("verify --incremental, after one label", "verify", "--incremental", "--since", folder / "kept")
     facts["disk"] = ledger.stat().st_size / sum(path.stat().st_size for path in inputs(folder, size))
-    if size == "tenth":
+    if graph == "embedded":
+        run("status", "status")
+        # On a copy, or the bundle's tables would be recomputed by every later verification.
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            run("copy", "copy", copy := f"{scratch}/copy.sbl")
+            run("export", "--ledger", copy, "export", "-o", bundle := f"{scratch}/all.zip")
+            run("verify of that bundle", "--ledger", bundle, "verify")
+    if size == "tenth" and graph == "embedded":
         facts["viewer"] = viewer_ratio(environment)
     return costs, facts
 

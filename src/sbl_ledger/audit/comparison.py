@@ -16,7 +16,9 @@ _FAR = 2**62
 
 def compare_graph(step: Step, projection: Projection, engine: Engine, start: int) -> None:
     """The graph is compared as it was found, and only then brought up to date. What is before `start` is not."""
-    if not ((found := engine.marker()) and found.size) and engine.holds_events() and engine.marker() == found:
+    # A marker that names no ledger is that of a rebuild that was cut off.
+    is_unmarked = (found := engine.marker()) is None or (found.ledger and not found.size)
+    if is_unmarked and engine.holds_events() and engine.marker() == found:
         step.fail("the graph has nodes, but no Projection node that says which events they are from")
         return
     comparison, marker = _Comparison(step, projection, engine, start), projection.adopt(engine)

@@ -15,6 +15,7 @@ from sbl_ledger.graph.engine import Engine, GraphFault, Marker, Result, Shape, a
 from sbl_ledger.graph.frames import Frame, Frames, are_equal
 from sbl_ledger.graph.schema import MARKER, Kind
 
+_NO_MEMORY = "Buffer manager"
 _ARROW_CHUNK = 100_000
 _MAX_FILE = 1 << 35
 """The engine reserves this much address space; by default it would take 8 TB."""
@@ -35,6 +36,7 @@ class Embedded(Engine):
         self.name = str(folder)
         self._file = folder / "graph.lbug"
         self._committing = folder / "graph.lbug.committing"
+        self._is_writing = False
         self._open: tuple[ladybug.Database, ladybug.Connection] | None = None
 
     def marker(self) -> Marker | None:
@@ -124,9 +126,15 @@ class Embedded(Engine):
 
     def _execute(self, query: str, parameters: dict[str, object]) -> Result:
         try:
-            return self._result(query, parameters)
+            try:
+                return self._result(query, parameters)
+            except RuntimeError as error:
+                if _NO_MEMORY not in str(error) or self._is_writing:
+                    raise
+                self.close()  # long use fills the buffer pool with pages that the engine does not give back
+                return self._result(query, parameters)
         except (RuntimeError, MemoryError, IndexError, ValueError) as error:
-            if "Buffer manager" in str(error):
+            if _NO_MEMORY in str(error):
                 raise LedgerError(
                     f"{self.name}: the embedded graph ran out of memory: {error}",
                     "Give it more megabytes with SBL_GRAPH_MEMORY (1024 by default).",
@@ -142,13 +150,16 @@ class Embedded(Engine):
     @contextmanager
     def _transaction(self) -> Iterator[None]:
         self.run("BEGIN TRANSACTION")
+        self._is_writing = True
         try:
             yield
+            # A commit that is cut short can keep the marker's move and lose the rows, so its graph is made again.
+            self._committing.touch()
+            self.run("COMMIT")
+            self._committing.unlink()
         except BaseException:
             with suppress(LedgerError):  # a failed statement has rolled back already
                 self.run("ROLLBACK")
             raise
-        # A commit that is cut short can keep the marker's move and lose the rows, so its graph is made again.
-        self._committing.touch()
-        self.run("COMMIT")
-        self._committing.unlink()
+        finally:
+            self._is_writing = False

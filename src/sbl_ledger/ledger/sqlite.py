@@ -126,7 +126,7 @@ class SqliteStore(Store):
     @cached_property
     def _connection(self) -> sqlite3.Connection:
         """For all but events. The recorder's pool would cost more than the look-up of a blob itself."""
-        connection = sqlite3.connect(self._uri, _BUSY_SECONDS, check_same_thread=False, uri=True)
+        connection = sqlite3.connect(self._uri, timeout=_BUSY_SECONDS, check_same_thread=False, uri=True)
         connection.execute("PRAGMA cache_size = -32000")
         # Blobs share the journal with the events that follow them, whose commit flushes both.
         connection.execute("PRAGMA synchronous = NORMAL")
@@ -184,7 +184,7 @@ class SqliteStore(Store):
     def erase(self, names: Iterable[str]) -> bool:
         with (
             self._errors(),
-            closing(sqlite3.connect(self._uri, _READER_SECONDS, isolation_level=None, uri=True)) as own,
+            closing(sqlite3.connect(self._uri, timeout=_READER_SECONDS, isolation_level=None, uri=True)) as own,
         ):
             own.execute("PRAGMA secure_delete = ON")
             own.execute("BEGIN IMMEDIATE")

@@ -186,8 +186,8 @@ class Writer:
         Writers take turns under a lock, so that a long import is not starved by short writes. The unique
         index is what guarantees one history: a writer that loses at it decides again.
         """
-        with self.exclusive():
-            for _ in range(_ATTEMPTS):
+        for _ in range(_ATTEMPTS):
+            with self.exclusive():  # anew each time: a writer loses when a restart of the server has ended its lock
                 # A batch is kept only if it commits: after a failure its state has events that the ledger lacks.
                 batch, self._batch = self._batch or Batch(self.log, self.actor), None
                 batch.restart()
@@ -203,7 +203,7 @@ class Writer:
                     continue
                 self._batch = batch
                 return result
-        raise IntegrityFailure(f"{self.log.store.name}: the file refuses event {self.log.size}.")
+        raise IntegrityFailure(f"{self.log.store.name}: the database refuses event {self.log.size}.")
 
 
 def create_ledger(location: str, benchmark: Benchmark, keyring: Keyring, actor: str) -> Path:
