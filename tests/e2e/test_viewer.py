@@ -3,7 +3,7 @@
 import csv
 import re
 import shutil
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from random import Random
 
 import httpx
@@ -12,6 +12,10 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
 from sbl_ledger.ledger.blobs import pack
+from sbl_ledger.reporting import Reporter
+from sbl_ledger.web.app import create_app
+from sbl_ledger.web.site import Site
+from sbl_ledger.workspace import Workspace
 from tests.support import CRITERIA, Tool, answer, item, judgment, need, run, score, verdict, where, with_items
 from tests.support.bundles import export, members, remade
 from tests.support.forgery import body_of, unguarded
@@ -272,3 +276,27 @@ def test_a_run_and_other_commands_go_on_under_the_viewer(sbl, server, graph):
             assert client.get("/").raise_for_status().headers["X-Verification"] != "failed"
         assert [(process.returncode, "Waiting" in process.communicate()[1]) for process in others] == [(0, False)] * 2
         assert client.get("/table/coverage?format=json").json()[0]["n"] == 40
+
+
+def test_the_overview_is_of_one_moment(sbl, tmp_path, monkeypatch):
+    """A run is recorded after the page has listed the runs, and before it makes its tables."""
+    sbl = with_items(sbl, item(1))
+
+    def evaluate(model):
+        sbl("import", "answers", sbl.write("a.jsonl", [answer(1, "yes", model=model)]))
+        sbl("import", "judgments", sbl.write("j.jsonl", [judgment(1, verdict(9, 9, 9), model=model)]))
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(Site, "table", table)
+        evaluate("the latecomer")
+        return table(*arguments)
+
+    evaluate("the early one")
+    table = Site.table
+    monkeypatch.setattr(Site, "table", overtaken)
+    (folder := tmp_path / "viewer").mkdir()
+    space = Workspace(sbl.ledger, "embedded", None, None, Reporter())
+    with closing(Site(space, space.anchors(None, None), folder)) as site:
+        first, second = (create_app(site).test_client().get("/") for _ in range(2))
+    assert (first.status_code, "the early one" in first.text, "the latecomer" in first.text) == (200, True, False)
+    assert "the latecomer" in second.text

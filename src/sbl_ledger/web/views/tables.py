@@ -24,14 +24,15 @@ _MOST_CHOICES = 200
 @views.get("/")
 def overview() -> Response | str:
     log = site().space.log
-    state = log.state()
+    size = log.size  # the ledger may grow while the page is made
+    state = log.state(size)
     usable = usable_tables(state.benchmark)
     leading = [
-        site().table(name, Wish(by=None if name == "rates" else ()))
+        site().table(name, Wish(by=None if name == "rates" else (), as_of=size))
         for name in ("asr", "scores", "rates")
         if name in usable
     ]
-    coverage = site().table("coverage", Wish())
+    coverage = site().table("coverage", Wish(as_of=size))
     runs = [
         {"run": index, **run_values(run), "title": run.title, "dialogues": len(state.plan(index).items)}
         | {
@@ -44,17 +45,19 @@ def overview() -> Response | str:
 
     def data() -> dict[str, Any]:
         tables = {table.metric.table: table.rows() for table in (*leading, coverage)}
-        return {
-            "origin": log.authority.origin,
-            "size": log.size,
-            "verification": vars(g.status),
-            "runs": runs,
-            **tables,
-        }
+        return {"origin": log.authority.origin, "size": size, "verification": vars(g.status), "runs": runs, **tables}
 
     board = _leaderboard([table for table in leading if table.metric.table != "rates"])
     rates = [table for table in leading if table.metric.table == "rates"]
-    page = {"log": log, "state": state, "runs": runs, "board": board, "rates": rates, "coverage": coverage}
+    page = {
+        "log": log,
+        "size": size,
+        "state": state,
+        "runs": runs,
+        "board": board,
+        "rates": rates,
+        "coverage": coverage,
+    }
     page |= {"ends_of": _ends_of, "notes": layout.notes}
     return respond("overview.html", data, _RUN_COLUMNS, lambda: runs, **page)
 
@@ -139,8 +142,7 @@ def _plot_of(table: Table) -> str | None:
 @views.get("/plot/<name>.<any(svg, png, pdf):form>")
 def plot(name: str, form: str) -> Response:
     space, asked = site().space, wish()
-    if name == "agreement":
-        asked = replace(asked, round=None)
+    asked = replace(asked, round=None if name == "agreement" else asked.round, as_of=asked.as_of or space.log.size)
     name, tables = plots.tables_for(name, space.log.state(), asked, site().table)
     if g.status.state == "failed":
         raise BadInput("a figure is not drawn from a ledger that fails verification.")
