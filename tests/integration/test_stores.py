@@ -3,6 +3,7 @@
 import resource
 import signal
 import sqlite3
+import subprocess
 from contextlib import closing
 from hashlib import sha256
 from threading import Thread
@@ -48,6 +49,17 @@ def test_a_copy_in_either_direction_has_the_same_root_rows_and_tables(evaluation
         assert copy.json("verify", "--since", sbl.write("kept", note))["ok"]
     assert "never overwritten" in back("copy", sbl.ledger, status=2).stderr
     assert "never overwritten" in sbl.refuses("init")
+
+
+def test_a_ledger_restored_from_pg_dump_verifies_and_records_on(evaluation, team, postgres):
+    evaluation.sbl("copy", team.ledger)
+    restored, options = Tool(postgres.database(), folder=team.folder), {"env": {"PATH": postgres.path}, "check": True}
+    subprocess.run(["pg_dump", "--format=custom", "--file", dump := team.folder / "dump", team.ledger], **options)
+    subprocess.run(["pg_restore", "--dbname", restored.ledger, dump], **options)
+    assert restored.contents() == team.contents()
+    as_role(restored, "sbl_writer")("taxonomy", "add", "attack", "flattery")
+    report = as_role(restored, "sbl_reader").json("verify", "--since", team.write("kept", team("checkpoint").stdout))
+    assert (report["ok"], report["size"]) == (True, team.size + 1)
 
 
 def test_odd_text_is_run_judged_traced_exported_and_verified(sbl, server):
