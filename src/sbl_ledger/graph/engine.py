@@ -109,11 +109,13 @@ class Engine(ABC):
     def close(self) -> None: ...
 
 
-def dump_query(kind: Kind) -> str:
-    columns = [f"n.{column}" for column in kind.columns]
+def dump_query(kind: Kind, form: str = "{}") -> str:
+    """`form` is what it returns, around the list of a row's values."""
+    keys = [] if isinstance(kind, Node) else [f"a.{kind.source.key}", f"b.{kind.target.key}"]
+    columns = form.format(", ".join([*keys, *(f"n.{column}" for column in kind.columns)]))
     if isinstance(kind, Node):
-        return cypher.load("project/nodes", label=kind.name, columns=", ".join(columns))
-    return cypher.load("project/edges", **ends(kind), columns=", ".join(["", *columns]))
+        return cypher.load("project/nodes", label=kind.name, columns=columns)
+    return cypher.load("project/edges", **ends(kind), columns=columns)
 
 
 def ends(edge: Edge) -> dict[str, str]:
