@@ -2,7 +2,7 @@
 // It reads the labels of $runs that stood at $size, in $rounds, by $raters or, in $open_rounds, by anyone.
 MATCH (r:Run)<-[:IN_RUN]-(request:Request)-[:ASKS]->(t:Turn)<-[:HAS_TURN]-(item:Item),
       (request)<-[:ANSWERS]-(:Response)<-[:RATES]-(label:Label)-[scored:SCORES]->(c:Criterion)
-WHERE r.event IN $runs AND label.event < $size AND label.round IN $rounds
+WHERE r.event IN $runs AND label.event + 0 < $size AND label.round IN $rounds
   AND (label.rater IN $raters OR label.round IN $open_rounds)
   AND NOT EXISTS { MATCH (label)<-[:WITHDRAWS]-(correction:Correction) WHERE correction.event < $size }
 WITH r.event AS run, item, t.number AS turn, c.name AS criterion,
