@@ -1,7 +1,13 @@
 """Verification in stretches, in several processes, and from a kept checkpoint."""
 
+import multiprocessing
+from contextlib import closing
+
 import pytest
 
+from sbl_ledger.graph import frames
+from sbl_ledger.ledger.locations import open_store
+from sbl_ledger.ledger.log import Log
 from tests.support import answer, item, judgment, problems, verdict
 from tests.support.forgery import body_of, changed, edit_graph, forge, unguarded
 
@@ -32,6 +38,29 @@ def test_stretches_and_processes_give_the_report_of_one_pass(grown, monkeypatch,
     monkeypatch.setenv("SBL_CORES", "2")
     sbl("graph", "rebuild")
     assert sbl.json("verify", *grown[1][:-1]) == whole
+
+
+def test_a_graph_made_in_slices_is_the_graph_made_at_once(filled, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("sbl_ledger.graph.frames._SLICE", 7)
+        filled("graph", "rebuild")
+    assert filled.json("verify")["ok"]
+
+
+@pytest.mark.parametrize("is_cut_short", [False, True])
+def test_few_processes_work_beside_the_graph_and_none_stays(filled, monkeypatch, is_cut_short):
+    monkeypatch.setattr("sbl_ledger.ledger.parallel.WORTH_IT", 0)
+    monkeypatch.setenv("SBL_CORES", "8")
+    others = set(multiprocessing.active_children())
+    with closing(open_store(str(filled.ledger))) as store:
+        pages = frames.pages(Log(store), 0, filled.size, 10)
+        next(pages)
+        assert len(set(multiprocessing.active_children()) - others) == 3
+        if is_cut_short:
+            pages.close()
+        else:
+            assert list(pages)[-1][1] == filled.size
+    assert set(multiprocessing.active_children()) <= others
 
 
 @pytest.mark.parametrize("index", [0, 47, 48, 95, 96, 127])

@@ -28,9 +28,9 @@ def evaluate(folder: Path, size: str, graph: str) -> tuple[dict[str, Cost], dict
     environment = {"SBL_LEDGER": str(ledger), "SBL_KEYS": str(folder / "keys"), "SBL_GRAPH": graph}
     costs: dict[str, Cost] = {}
 
-    def run(step: str, *arguments: object, module: list[str] | None = None) -> str:
+    def run(step: str, *arguments: object, module: list[str] | None = None, **settings: str) -> str:
         """Of several runs of a step, the quickest counts."""
-        cost, output = measure([*(module or ["-m", "sbl_ledger"]), *arguments], environment)
+        cost, output = measure([*(module or ["-m", "sbl_ledger"]), *arguments], environment | settings)
         costs[step] = min(cost, costs.get(step, cost), key=lambda each: each.seconds)
         print(f"{size}, {step}: {cost.seconds:.2f} s, {cost.megabytes:,.0f} MB", file=sys.stderr, flush=True)
         return output
@@ -66,6 +66,7 @@ def evaluate(folder: Path, size: str, graph: str) -> tuple[dict[str, Cost], dict
             run("copy", "copy", copy := f"{scratch}/copy.sbl")
             run("export", "--ledger", copy, "export", "-o", bundle := f"{scratch}/all.zip")
             run("verify of that bundle", "--ledger", bundle, "verify")
+            run("the same, with SBL_CORES=8", "--ledger", bundle, "verify", SBL_CORES="8")
     if size == "tenth" and graph == "embedded":
         facts["viewer"] = viewer_ratio(environment)
     return costs, facts

@@ -18,7 +18,9 @@ T = TypeVar("T")
 WORTH_IT = 40_000
 """Fewer events are read sooner than processes start."""
 _MOST = 8
-"""Each holds some 200 MB."""
+"""Each holds some 150 MB."""
+_IDLE_SECONDS = 5
+"""Without a limit, the processes of a command that was killed would wait for ever."""
 
 
 def cores() -> int:
@@ -30,14 +32,20 @@ def cores() -> int:
     return int(given) if given else min(_MOST, int(cpu_count()))
 
 
-def over_store(store: Store, tasks: Iterable[Callable[[Store], T]], events: int) -> Iterator[T]:
-    """The results in order, with only a few made ahead. `events` is how many the tasks read."""
+def over_store(
+    store: Store, tasks: Iterable[Callable[[Store], T]], events: int, most: int | None = None
+) -> Iterator[T]:
+    """The results in order, with only a few made ahead. `events` is how many the tasks read.
+
+    There are at `most` so many processes. They end with the results, so that the next step has their memory.
+    """
     if events < WORTH_IT or (count := cores()) == 1:
         yield from (task(store) for task in tasks)
         return
-    from loky import BrokenProcessPool, get_reusable_executor
+    from loky import BrokenProcessPool, ProcessPoolExecutor
 
-    pool, pending = get_reusable_executor(count, timeout=5), deque[Any]()
+    count = min(count, most or count)
+    pool, pending = ProcessPoolExecutor(count, timeout=_IDLE_SECONDS), deque[Any]()
     try:
         for task in tasks:
             pending.append(pool.submit(_run, store.location, store.name, store.extent, task))
@@ -48,14 +56,13 @@ def over_store(store: Store, tasks: Iterable[Callable[[Store], T]], events: int)
     except BrokenProcessPool:
         raise LedgerError("a process that read the ledger was killed.", "SBL_CORES=1 needs less memory.") from None
     finally:
-        if pending:
-            pool.shutdown(kill_workers=True)
+        pool.shutdown(kill_workers=bool(pending))
 
 
-def over_log(log: Log, tasks: Iterable[Callable[[Log], T]], events: int) -> Iterator[T]:
+def over_log(log: Log, tasks: Iterable[Callable[[Log], T]], events: int, most: int | None = None) -> Iterator[T]:
     if events < WORTH_IT or cores() == 1:
         return (task(log) for task in tasks)
-    return over_store(log.store, (partial(_on_log, log.head, task) for task in tasks), events)
+    return over_store(log.store, (partial(_on_log, log.head, task) for task in tasks), events, most)
 
 
 def _run(location: str, name: str, extent: Extent | None, task: Callable[[Store], T]) -> T:
