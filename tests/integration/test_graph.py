@@ -209,3 +209,21 @@ def test_an_embedded_graph_whose_pool_is_full_is_opened_anew_once(filled, monkey
     assert (filled.json("table", "asr"), failures) == (expected, [])
     failures += [RuntimeError("Buffer manager exception")] * 2
     assert "SBL_GRAPH_MEMORY" in filled.refuses("table", "asr")
+
+
+def test_a_large_embedded_graph_is_opened_anew_for_each_table_that_is_verified(filled, monkeypatch):
+    for table in ("asr", "scores", "turns"):
+        filled("table", table)
+    real, openings = Embedded._connection, []
+
+    def connection(engine, *arguments):
+        openings.append(engine._open is None)
+        return real(engine, *arguments)
+
+    filled("graph", "rebuild")
+    monkeypatch.setattr(Embedded, "_connection", connection)
+    report = filled.json("verify")
+    assert sum(openings) == 1
+    openings.clear()
+    monkeypatch.setattr(Embedded, "PAGE", 100)
+    assert (filled.json("verify"), sum(openings)) == (report, 1 + 3)

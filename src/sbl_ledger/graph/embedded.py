@@ -98,6 +98,9 @@ class Embedded(Engine):
             found.append(Shape((name,), frozenset(column for column, _ in columns), number))
         return found
 
+    def release(self) -> None:
+        self.close()  # the next query opens it again
+
     def close(self) -> None:
         if self._open:
             database, connection = self._open

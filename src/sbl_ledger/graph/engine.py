@@ -82,6 +82,9 @@ class Engine(ABC):
         """Nobody loads events while this lasts."""
         return nullcontext()
 
+    def release(self) -> None:  # noqa: B027 - a server looks after its own
+        """Frees the memory that earlier queries have left behind."""
+
     @property
     def version(self) -> int:
         return cypher.schema_version(self.DIALECT)
