@@ -82,8 +82,7 @@ class Embedded(Engine):
             for name, frame in frames.items():
                 self.run(cypher.load("project/ladybug/load", table=name), {"rows": frame})
             self.run(cypher.load("project/advance"), advance_parameters(old, new))
-        if new.size - old.size >= self.PAGE:
-            self.close()  # or the engine's memory would grow with every page
+        self.release(new.size - old.size)  # or the engine's memory would grow with every page
 
     def shapes(self) -> list[Shape]:
         if not self._file.exists():
@@ -98,8 +97,9 @@ class Embedded(Engine):
             found.append(Shape((name,), frozenset(column for column, _ in columns), number))
         return found
 
-    def release(self) -> None:
-        self.close()  # the next query opens it again
+    def release(self, events: int) -> None:
+        if events >= self.PAGE:
+            self.close()  # the next query opens it again
 
     def close(self) -> None:
         if self._open:

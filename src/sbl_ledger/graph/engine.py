@@ -82,8 +82,8 @@ class Engine(ABC):
         """Nobody loads events while this lasts."""
         return nullcontext()
 
-    def release(self) -> None:  # noqa: B027 - a server looks after its own
-        """Frees the memory that earlier queries have left behind."""
+    def release(self, events: int) -> None:  # noqa: B027 - a server looks after its own
+        """Frees the memory that earlier queries have left behind, if work on so many events makes that worth it."""
 
     @property
     def version(self) -> int:

@@ -14,8 +14,7 @@ def compute(
     engine: Engine, state: State, definition: Definition, question: ev.Question, size: int
 ) -> ev.MetricComputed:
     """The table as of `size`. `state` must be as of that size too, and the graph at least that far."""
-    if size >= engine.PAGE:  # or a verification would grow with every table that it computes again
-        engine.release()
+    engine.release(size)  # or a verification would grow with every table that it computes again
     inquiry = Inquiry(engine, state, definition, question, size)
     cells, uneven = _KINDS[definition.kind].cells(inquiry)
     return ev.MetricComputed(
