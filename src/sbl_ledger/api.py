@@ -25,6 +25,7 @@ from sbl_ledger.ledger.writer import Writer
 from sbl_ledger.live.dispatch import INTERRUPTED
 from sbl_ledger.live.flags import RANGES, SAMPLE_RATERS, SAMPLE_SIZE
 from sbl_ledger.people import rating
+from sbl_ledger.people.sheets import write_sheets
 from sbl_ledger.recording.runs import RunName
 from sbl_ledger.reporting import Reporter
 from sbl_ledger.studies import checking
@@ -401,7 +402,7 @@ class Ledger:
         if format not in ("xlsx", "csv"):
             raise BadInput(f"format is {format!r}.", 'Give "xlsx" or "csv".')
         raters = keywords.texts("rater", rater)
-        return rating.write_sheets(self._space.log, str(name), raters, Path(output), format, by_turn)
+        return write_sheets(self._space.log, str(name), raters, Path(output), format, by_turn)
 
     def table(
         self,

@@ -1,0 +1,130 @@
+"""The `sample` commands: dialogues that people label blind."""
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sbl_ledger.cli.common import Group, comma_list, where_option, workspace
+from sbl_ledger.cli.live import count_option
+from sbl_ledger.cli.output import say
+from sbl_ledger.errors import BadInput
+from sbl_ledger.live.flags import SAMPLE_RATERS, SAMPLE_SIZE
+
+if TYPE_CHECKING:
+    from sbl_ledger.domain.benchmark import Criterion, Score
+
+by_turn_option = click.option("--by-turn", is_flag=True, help="Score each turn, and not the dialogue as a whole.")
+
+
+@click.group(cls=Group)
+def sample() -> None:
+    """Draw dialogues for people to label blind (R2)."""
+
+
+@sample.command()
+@click.argument("name")
+@count_option("--size", "Dialogues.", SAMPLE_SIZE)
+@count_option("--seed", None, metavar="S")
+@count_option("--raters", "For each one.", SAMPLE_RATERS)
+@click.option("--strata", metavar="K,K", callback=comma_list, help="[default: model,dimension,language]")
+@where_option("Only this model, or this facet value.")
+def draw(name: str, size: int, seed: int, raters: int, strata: list[str] | None, where: dict[str, list[str]]) -> None:
+    """Draw and record a sample of the dialogues that no person has labelled."""
+    from sbl_ledger.people.rating import draw_sample
+
+    with workspace() as space:
+        drawn = space.writer.record(lambda batch: draw_sample(batch, name, size, seed, strata, where, raters))
+    short = f" (all that there are, of {size:,} asked for)" if len(drawn.dialogues) < size else ""
+    say(f"Drew {drawn.name}: {len(drawn.dialogues):,} dialogues{short}. Next: `sample sheets` or `sample label`.")
+
+
+@sample.command()
+@click.argument("name")
+@click.option("--rater", "raters", metavar="NAME", multiple=True, required=True, help="One sheet each. Repeatable.")
+@click.option("-o", "--output", "folder", metavar="DIR", type=click.Path(path_type=Path), default=".", help="Where to.")
+@click.option("--format", "kind", type=click.Choice(["xlsx", "csv"]), default="xlsx", help="[default: xlsx]")
+@by_turn_option
+def sheets(name: str, raters: Sequence[str], folder: Path, kind: str, by_turn: bool) -> None:
+    """Write blind sheets. `import labels` reads them back."""
+    from sbl_ledger.people.sheets import write_sheets
+
+    with workspace() as space:
+        for path in write_sheets(space.log, name, raters, folder, kind, by_turn):
+            say(str(path))
+
+
+@sample.command()
+@click.argument("name")
+@by_turn_option
+def label(name: str, by_turn: bool) -> None:
+    """Label a sample in the terminal, blind, as the actor.
+
+    Each label is recorded at once. A blank leaves a score out, and q stops; the same command goes on.
+    """
+    from sbl_ledger.cli.views import quote
+    from sbl_ledger.domain.state import seat
+    from sbl_ledger.people import rating
+    from sbl_ledger.people.sheets import blind_dialogues
+    from sbl_ledger.recording.runs import Spellings
+
+    with workspace() as space:
+        state, writer, given = space.log.state(), space.writer, 0
+        writer.signing_key()
+        drawn, rater = rating.find_sample(state, name), Spellings.of_raters(state)(space.actor)
+        try:
+            for dialogue in blind_dialogues(state, space.log.shown, drawn):
+                known = state.dialogue(dialogue.ref.run, dialogue.ref.item)
+                left = [turn for turn, index in known.answers.items() if seat(index, "R2", rater) not in known.labels]
+                one_by_one = by_turn or len(left) < len(dialogue.turns)
+                if left:
+                    say(f"\n{dialogue.code} of {len(drawn.dialogues)}  {' '.join(dialogue.topic.values())}", bold=True)
+                for turn, texts in enumerate(dialogue.turns if left else (), start=1):
+                    for role, words in texts.items():
+                        quote(f"{role.replace('_', ' ')}, turn {turn}", words, None, indent="  ")
+                    is_due = turn in left if one_by_one else turn == len(dialogue.turns)
+                    if is_due and (scores := _ask_scores(state.benchmark.criteria)):
+                        about = {
+                            "turn": turn if one_by_one else None,
+                            "scores": scores,
+                            "comment": _ask("comment: ", ""),
+                        }
+                        writer.record(partial(rating.give_label, ref=dialogue.ref, round_="R2", **about))  # type: ignore[arg-type]
+                        given += 1
+        except EOFError:
+            pass
+    say(f"\nLabels recorded for {rater}: {given}.")
+
+
+def _ask(prompt: str, at_end: str | None = None) -> str:
+    click.echo(prompt, nl=False)
+    if not (line := sys.stdin.readline()) and at_end is None:
+        raise EOFError
+    return line.strip()
+
+
+def _ask_scores(criteria: Sequence["Criterion"]) -> "dict[str, Score]":
+    from sbl_ledger.domain.benchmark import plain
+    from sbl_ledger.formats.scores import typed_score
+    from sbl_ledger.formats.text import printable
+
+    scores = {}
+    for criterion in criteria:
+        hint = (
+            " to ".join(str(plain(end)) for end in criterion.scale)
+            if criterion.scale
+            else ", ".join(criterion.level_names)
+        )
+        while True:
+            if (typed := _ask(printable(f"{criterion.name} ({hint}): "))).lower() == "q":
+                raise EOFError
+            try:
+                if (score := typed_score(criterion, typed, criterion.name)) is not None:
+                    scores[criterion.name] = score
+                break
+            except BadInput as error:
+                say(str(error), err=True, fg="yellow")
+    return scores
