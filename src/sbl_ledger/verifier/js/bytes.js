@@ -32,6 +32,9 @@ export function fromBase64(text) {
   }
 }
 
+/** @type {(bytes: Uint8Array) => string} */
+export const toBase64 = (bytes) => btoa(String.fromCharCode(...bytes));
+
 /** @type {(pieces: Uint8Array[]) => Bytes} */
 export function concat(pieces) {
   const whole = new Uint8Array(pieces.reduce((size, piece) => size + piece.length, 0));

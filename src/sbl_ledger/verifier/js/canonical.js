@@ -1,6 +1,6 @@
 /** "Canonical JSON" in docs/format.md. */
 
-import { fromUtf8 } from "./bytes.js";
+import { fromUtf8, toUtf8 } from "./bytes.js";
 import { Fault, ensure } from "./findings.js";
 
 const NOT_CANONICAL = "it is not canonical JSON";
@@ -23,6 +23,9 @@ function write(value, depth) {
     });
   return `{${members.join(",")}}`;
 }
+
+/** @type {(value: object) => import("./bytes.js").Bytes} An undefined member is absent. */
+export const toCanonical = (value) => toUtf8(write(JSON.parse(JSON.stringify(value)), 1));
 
 /** @type {(bytes: Uint8Array) => unknown} The value that has just these bytes as its canonical form. */
 export function parseCanonical(bytes) {

@@ -1,13 +1,13 @@
 /** A person's sign-off on the bundle: "The attestation" in docs/vouching.md. */
 
-import { concat, fromBase64, fromUtf8, sha256, toHex, toUtf8 } from "../bytes.js";
+import { fromBase64, fromUtf8, toHex } from "../bytes.js";
 import { NOT_DERIVED } from "../disclosures/index.js";
 import { Obstacle, ensure } from "../findings.js";
 import { isSignature } from "../notes.js";
 import { boolean, integer, list, mapping, oneOf, record, text } from "../shapes.js";
+import { dsseMessage, fingerprintOf, sshKey } from "../signers.js";
 
 const PAYLOAD_TYPE = "application/vnd.in-toto+json";
-const SSH_PREFIX = toHex(toUtf8("\0\0\0\x0bssh-ed25519\0\0\0\x20"));
 
 /**
  * A record that ignores its other members.
@@ -55,15 +55,6 @@ function decoded(given) {
   return bytes;
 }
 
-/** @param {string} line Of an OpenSSH .pub file. */
-function sshKey(line) {
-  const wire = fromBase64(/^ssh-ed25519[ \t]+(\S+)([ \t].*)?$/.exec(line)?.[1] ?? "");
-  return wire?.length === 51 && toHex(wire).startsWith(SSH_PREFIX) ? wire : undefined;
-}
-
-/** @type {(bytes: Uint8Array) => string} */
-const toBase64 = (bytes) => btoa(String.fromCharCode(...bytes));
-
 /**
  * Point 1 of the specification, which needs no bundle.
  * @param {Blob | undefined} file
@@ -84,11 +75,11 @@ export async function openSignOff(file, signer) {
   } catch {
     throw new Obstacle("The file that you chose as a sign-off is not one.");
   }
-  const message = concat([toUtf8(`DSSEv1 ${PAYLOAD_TYPE.length} ${PAYLOAD_TYPE} ${payload.length} `), payload]);
+  const message = dsseMessage(PAYLOAD_TYPE, payload);
   const signed = await Promise.all(signatures.map((signature) => isSignature(key.slice(-32), signature, message)));
   const isTheirs = signed.includes(true) && `${sshKey(statement.predicate.signer.key)}` === `${key}`;
   ensure(isTheirs, "the signer's key that you gave did not sign this sign-off, or it was changed since");
-  const fingerprint = `SHA256:${toBase64(await sha256(key)).slice(0, -1)}`;
+  const fingerprint = await fingerprintOf(key);
   return { ...statement.predicate, sha256: statement.subject[0].digest.sha256, fingerprint };
 }
 
