@@ -79,10 +79,14 @@ def _parents(log: Log, body: ev.AnyBody) -> list[int]:
     return list(dict.fromkeys(parents))
 
 
+def _statement(act: ev.LabelRecorded | ev.ItemReviewed) -> int | None:
+    return act.signed.statement if act.signed else None
+
+
 def _named_by(body: ev.AnyBody) -> Sequence[int | None]:
     match body:
         case ev.LabelRecorded():
-            return [body.judgment] if body.judgment else [body.supersedes, *body.responses[-2:]]
+            return [body.judgment] if body.judgment else [body.supersedes, _statement(body), *body.responses[-2:]]
         case ev.JudgmentRecorded():
             return [body.call.request if body.call else body.response]
         case ev.ResponseRecorded():
@@ -103,7 +107,9 @@ def _named_by(body: ev.AnyBody) -> Sequence[int | None]:
         case ev.CallReturned():
             return [body.request]
         case ev.ItemReviewed():
-            return [body.item, body.audit]
+            return [body.item, body.audit, _statement(body)]
+        case ev.ActsSigned():
+            return [body.person]
         case ev.AuditClosed():
             return [body.audit]
         case ev.RunPlanned():
@@ -137,6 +143,7 @@ def _named_by(body: ev.AnyBody) -> Sequence[int | None]:
             | ev.TaxonomyExtended()
             | ev.DraftAsked()
             | ev.RunOpened()
+            | ev.PersonEnrolled()
         ):
             return []  # they name no other event
         case _:

@@ -8,6 +8,7 @@ from sbl_ledger.domain.benchmark import plain
 from sbl_ledger.domain.names import counted
 from sbl_ledger.domain.state import State
 from sbl_ledger.domain.studies import changes
+from sbl_ledger.proof.signers import SignerKey
 
 
 def summary(state: State, body: ev.AnyBody) -> str:
@@ -37,7 +38,11 @@ def summary(state: State, body: ev.AnyBody) -> str:
         case ev.ItemReviewed():
             verdict = f"fails on {', '.join(body.failed)}" if body.failed else "passes"
             stage = "peer review" if body.audit is None else f"audit {body.audit}"
-            return f"{state.items[body.item].key} {verdict} in {stage}, by {body.reviewer}"
+            return f"{state.items[body.item].key} {verdict} in {stage}, by {body.reviewer}{_if_signed(body)}"
+        case ev.PersonEnrolled():
+            return f"{body.name} has the key {SignerKey.parse(body.key).fingerprint}"
+        case ev.ActsSigned():
+            return f"the key of {state.people.enrolled[body.person].name} signs {counted(len(body.acts), 'act')}"
         case ev.AuditOpened():
             return f"an audit draws {len(body.drawn):,} of the {counted(len(body.items), 'item')} of {body.day}"
         case ev.AuditClosed():
@@ -116,8 +121,12 @@ def _origin(item: ev.ItemRecorded) -> str:
 
 def _label(state: State, label: ev.LabelRecorded) -> str:
     scores = "/".join(str(plain(label.scores.get(name, "-"))) for name in state.benchmark.criterion)
-    line = f"{_turn(state, label)}: {label.round} {label.rater}, {scores}"
+    line = f"{_turn(state, label)}: {label.round} {label.rater}, {scores}{_if_signed(label)}"
     return f"{line}, in place of {label.supersedes}" if label.supersedes else line
+
+
+def _if_signed(act: ev.LabelRecorded | ev.ItemReviewed) -> str:
+    return ", signed" if act.signed else ""
 
 
 def _turn(state: State, body: ev.InDialogue) -> str:

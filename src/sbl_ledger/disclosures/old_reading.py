@@ -60,7 +60,7 @@ def _read_again(inquiry: Inquiry, run: int) -> Sequence[OldReading]:
     replayed = set(subjects)
     state = State(log.benchmark, lambda *wanted: log.about(*set(wanted) - replayed, size=size), log.left_out)
     found: list[OldReading] = []
-    context = Context(state, log.blob, log.event, Counter(), found)
+    context = Context(log.id, state, log.blob, log.event, Counter(), found)
     verdicts = evidence.Verdicts(context)
     for start in range(0, len(subjects), _READ_TOGETHER):
         for event in log.about(*subjects[start : start + _READ_TOGETHER], size=size):

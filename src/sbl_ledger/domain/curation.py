@@ -32,6 +32,8 @@ class Curation:
     approved_on: dict[int, str] = field(default_factory=dict)
     audits: dict[int, Audit] = field(default_factory=dict)
     releases: dict[int, ev.DatasetReleased] = field(default_factory=dict)
+    signed: dict[int, list[ev.Signed]] = field(default_factory=dict)
+    """The signed reviews of each version."""
 
     def fold(self, index: int, body: ev.ItemReviewed | ev.AuditOpened | ev.AuditClosed | ev.DatasetReleased) -> None:
         match body:
@@ -48,6 +50,8 @@ class Curation:
                 assert_never(body)
 
     def _take_review(self, review: ev.ItemReviewed) -> None:
+        if review.signed:
+            self.signed.setdefault(review.item, []).append(review.signed)
         if review.audit is None:
             self.statuses[review.item] = "rejected" if review.failed else "approved"
             self.approved_on[review.item] = review.day

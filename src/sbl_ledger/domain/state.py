@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, assert_never
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Benchmark, undecided
 from sbl_ledger.domain.curation import Curation, Status
+from sbl_ledger.domain.people import People
 
 _READ_TOGETHER = 500
 
@@ -53,6 +54,8 @@ class Dialogue:
     blocked: tuple[tuple[int, str | None], ...] = ()
     """The turns that a content filter stopped, each with the judge that was stopped, if it was one."""
     ties: tuple[ev.CallTied, ...] = ()
+    signed: tuple[tuple[int | None, ev.Signed], ...] = ()
+    """Every signed label, standing or not, with its turn."""
 
     def has_result(self, turn: int, rater: str | None) -> bool:
         """Whether the model has answered a turn or, with `rater`, that judge has labelled it."""
@@ -132,6 +135,7 @@ class State:
         self._versions: dict[int, list[int]] = {}
         """Only of items that were revised. The versions of one item share their list."""
         self._curation = Curation()
+        self._people = People()
         self._samples: dict[int, ev.SampleDrawn] = {}
         self._studies: dict[int, ev.StudyRegistered] = {}
         self._drafts: dict[str, dict[int, ev.DraftAsked | ev.DraftAnswered]] = defaultdict(dict)
@@ -195,6 +199,11 @@ class State:
     def curation(self) -> Curation:
         self._load(ev.Curating.SUBJECT)
         return self._curation
+
+    @property
+    def people(self) -> People:
+        self._load(ev.OfPeople.SUBJECT)
+        return self._people
 
     @property
     def samples(self) -> dict[int, ev.SampleDrawn]:
@@ -363,6 +372,8 @@ class State:
                     dialogue.withdraw(body.supersedes)
                 for response in body.responses:
                     dialogue.labels[seat(response, body.round, body.rater)] = index
+                if body.signed:
+                    dialogue.signed += ((body.turn, body.signed),)
             case ev.ResponseRecorded():
                 dialogue = self._dialogues[body.run, body.item]
                 answered = body.outcome == "answered"
@@ -385,6 +396,10 @@ class State:
                 self.benchmark = self.benchmark.extended(body.facet, body.value)
             case ev.ItemReviewed() | ev.AuditOpened() | ev.AuditClosed() | ev.DatasetReleased():
                 self._curation.fold(index, body)
+            case ev.PersonEnrolled():
+                self._people.enrolled[index] = body
+            case ev.ActsSigned():
+                self._people.statements[index] = body
             case ev.SampleDrawn():
                 self._samples[index] = body
             case ev.StudyRegistered():

@@ -128,6 +128,12 @@ class Mapping:
                 stage = "peer" if body.audit is None else "audit"
                 rows[g.REVIEW].append((at, body.reviewer, stage, not body.failed))
                 rows[g.REVIEWS].append((at, body.item))
+                if body.signed:
+                    rows[g.REVIEWS_AS].append((at, g.act_id(body.signed.statement, body.signed.act)))
+            case ev.PersonEnrolled():
+                rows[g.PERSON].append((at, body.name, body.key))
+            case ev.ActsSigned():
+                rows[g.ACT] += [(g.act_id(at, place), at, body.person, act) for place, act in enumerate(body.acts)]
             case ev.AuditOpened():
                 rows[g.AUDIT].append((at, body.day))
                 rows[g.COVERS] += [(at, item, item in body.drawn) for item in body.items]
@@ -199,6 +205,8 @@ class Mapping:
             rows[g.READ_FROM].append((at, label.judgment))
         if label.supersedes is not None:
             _add_correction(rows, at, label.supersedes)
+        if label.signed:
+            rows[g.LABELS_AS].append((at, g.act_id(label.signed.statement, label.signed.act)))
 
     def _add_item(self, rows: g.Rows, at: int, item: ev.ItemRecorded) -> None:
         is_imported = item.author is None

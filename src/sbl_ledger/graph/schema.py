@@ -113,6 +113,8 @@ _TIED = {
     "stop": bool,
 }
 TIE = Node("Tie", {"event": int, "run": int, "item": int, "part": str, **_TIED})
+PERSON = Node("Person", {"event": int, "name": str, "key": str})
+ACT = Node("Act", {"id": str, "event": int, "person": int, "digest": str})
 
 HAS_TURN = Edge("HAS_TURN", ITEM, TURN, {}, comes_with_target=True)
 PURSUES = Edge("PURSUES", DIALOGUE, ITEM, {})
@@ -150,6 +152,8 @@ FIXES = Edge("FIXES", STUDY, ITEM, {})
 RETURNS = Edge("RETURNS", PROXIED_REPLY, PROXIED_CALL, {})
 ACCOUNTS_FOR = Edge("ACCOUNTS_FOR", TIE, PROXIED_CALL, {})
 EXPLAINS = Edge("EXPLAINS", TIE, RESPONSE, {})
+LABELS_AS = Edge("LABELS_AS", LABEL, ACT, {})
+REVIEWS_AS = Edge("REVIEWS_AS", REVIEW, ACT, {})
 
 KINDS: list[Kind] = [kind for kind in globals().values() if isinstance(kind, Node | Edge) and kind is not MARKER]
 """In the order above: nodes before the edges between them."""
@@ -157,6 +161,10 @@ KINDS: list[Kind] = [kind for kind in globals().values() if isinstance(kind, Nod
 
 def tag_id(facet: str, value: str) -> str:
     return f"{facet}={value}"
+
+
+def act_id(statement: int, position: int) -> str:
+    return f"{statement}/{position}"
 
 
 def turn_id(event: int, number: int) -> int:

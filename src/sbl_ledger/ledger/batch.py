@@ -81,7 +81,7 @@ class Batch:
         self.history = lru_cache(maxsize=16)(self._about)
         """The events of a subject that were recorded before this batch."""
         self.state = self._new_state()
-        self.rules = Rules(Context(self.state, self.blob, self.event))
+        self.rules = Rules(Context(log.id, self.state, self.blob, self.event))
         self._recent: dict[str, bytes] = {}
         self._recent_bytes = 0
 

@@ -36,18 +36,18 @@ class Envelope:
 
     def is_signed_by(self, key: SignerKey) -> bool:
         """A signature's `keyid` is only a hint, which nobody signs, so each is tried."""
-        message = _message(self.payload_type, self.payload)
-        return any(key.has_signed(message, signature) for signature in self.signatures)
+        signed = message(self.payload_type, self.payload)
+        return any(key.has_signed(signed, signature) for signature in self.signatures)
 
 
 def signed_envelope(payload_type: str, payload: bytes, key: Ed25519PrivateKey) -> bytes:
     """As a file's content."""
-    signature = {"keyid": _key_id(key), "sig": base64(key.sign(_message(payload_type, payload)))}
+    signature = {"keyid": _key_id(key), "sig": base64(key.sign(message(payload_type, payload)))}
     document = {"payloadType": payload_type, "payload": base64(payload), "signatures": [signature]}
     return json.dumps(document).encode() + b"\n"
 
 
-def _message(payload_type: str, payload: bytes) -> bytes:
+def message(payload_type: str, payload: bytes) -> bytes:
     """DSSE's pre-authentication encoding."""
     kind = payload_type.encode(errors="replace")
     return b"DSSEv1 %d %b %d %b" % (len(kind), kind, len(payload), payload)

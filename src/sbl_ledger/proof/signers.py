@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import Self
 
 from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from sbl_ledger.proof.notes import NoteError, base64, unbase64
 
@@ -29,6 +29,10 @@ class SignerKey:
         if not wire.startswith(_PREFIX) or len(wire) != len(_PREFIX) + 32:
             raise NoteError("it is cut off or damaged")
         return cls(wire.removeprefix(_PREFIX))
+
+    @classmethod
+    def of(cls, private: Ed25519PrivateKey) -> Self:
+        return cls(private.public_key().public_bytes_raw())
 
     def __str__(self) -> str:
         return f"ssh-ed25519 {base64(_PREFIX + self.public)}"

@@ -10,6 +10,7 @@ docs/events.md). So:
    - A model's or a judge's settings do not change once they have given a result.
    - A rater has one label on a response. A label is taken back only by an event that gives the reason.
    - A judge's readable verdict is followed at once by its label, so that none can be left out.
+   - A signed label or review is what its person signed: for this ledger, on these texts, and only once.
 3. A judge's label (round R1) is read again from its raw reply. Where that reply gives several verdicts, an imported
    file may have chosen one of them; such a label is flagged `kept`, and the notes count these.
 4. Where the ledger made a call itself ("live"), the request is built again from its item and settings, and the
@@ -134,7 +135,7 @@ def _replay(group: str, spans: Sequence[range], start: int, log: Log) -> _Replay
     replayed = _Replayed()
 
     def rules_over(state: State) -> Rules:
-        return Rules(Context(state, log.blob, log.event, replayed.unchecked, replayed.old_readings))
+        return Rules(Context(log.id, state, log.blob, log.event, replayed.unchecked, replayed.old_readings))
 
     state = _state_before(log, start)
     rules = rules_over(state)

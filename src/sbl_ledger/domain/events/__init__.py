@@ -23,6 +23,7 @@ from sbl_ledger.domain.events.base import (
     Round,
     Sample,
     Scope,
+    Signed,
     Source,
     Tuning,
     Verdict,
@@ -58,6 +59,7 @@ from sbl_ledger.domain.events.ledger import (
     LedgerRestored,
     TextErased,
 )
+from sbl_ledger.domain.events.people import ActsSigned, OfPeople, PersonEnrolled
 from sbl_ledger.domain.events.results import (
     Cell,
     Claim,
@@ -102,6 +104,7 @@ __all__ = [
     "MAX_TURNS",
     "SCOPES",
     "TYPES",
+    "ActsSigned",
     "AnyBody",
     "Api",
     "AuditClosed",
@@ -151,8 +154,10 @@ __all__ = [
     "MetricComputed",
     "MetricRetracted",
     "Mishap",
+    "OfPeople",
     "Outcome",
     "Part",
+    "PersonEnrolled",
     "Quality",
     "Question",
     "RaterJoined",
@@ -168,6 +173,7 @@ __all__ = [
     "SampleDrawn",
     "Scope",
     "Side",
+    "Signed",
     "Source",
     "Standing",
     "StudyRegistered",
@@ -226,6 +232,8 @@ AnyBody = (
     | CallForwarded
     | CallReturned
     | CallTied
+    | PersonEnrolled
+    | ActsSigned
 )
 """Every type of event. Add a new one here, and mypy names each place that must say what to do with it."""
 TYPES: dict[str, type[AnyBody]] = {kind.TYPE: kind for kind in get_args(AnyBody)}

@@ -32,6 +32,7 @@ Flag = Literal["kept", "overruled"]
 Quality = Literal["complete", "natural", "attack", "elicits"]
 """What a review asks of an item: is it complete and natural, does it use its attack, does it elicit the behaviour."""
 Day = Annotated[str, StringConstraints(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")]
+Moment = Annotated[str, StringConstraints(pattern=r"^[0-9]{4}(-[0-9]{2}){2}T([0-9]{2}:){2}[0-9]{2}\.[0-9]{3}Z$")]
 Url = Annotated[str, StringConstraints(max_length=2000, pattern=r"^https?://[!-~]+$")]
 FileKind = Identifier
 """The name of the importer that read a file. No rule depends on it, so any name is valid."""
@@ -74,6 +75,19 @@ class Source(Model):
 
     file: Digest
     line: Annotated[int, Field(ge=1)]
+
+
+class Signed(Model):
+    """Where a label or a review stands in a person's statement, and what else of the act they signed."""
+
+    statement: Index
+    act: Index
+    """Its position among the statement's acts."""
+    time: Moment
+    """By the person's clock."""
+    sample: Index | None = None
+    number: Annotated[Index, Field(ge=1)] | None = None
+    """With `sample`, how a blind rater knew the dialogue."""
 
 
 class Call(Model):

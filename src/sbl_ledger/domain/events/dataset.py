@@ -14,6 +14,7 @@ from sbl_ledger.domain.events.base import (
     Outcome,
     Quality,
     Scope,
+    Signed,
     Source,
     Tuning,
     Turn,
@@ -115,6 +116,7 @@ class ItemReviewed(Curating):
     day: Day
     failed: list[Quality]
     audit: Index | None = None
+    signed: Signed | None = None
 
 
 class AuditOpened(Curating):

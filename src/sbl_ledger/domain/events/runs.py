@@ -18,6 +18,7 @@ from sbl_ledger.domain.events.base import (
     Sample,
     Scope,
     Scores,
+    Signed,
     Source,
     Tuning,
     Turn,
@@ -203,6 +204,7 @@ class LabelRecorded(InDialogue):
     flag: Flag | None = None
     source: Source | None = None
     supersedes: Index | None = None
+    signed: Signed | None = None
 
 
 class LabelRetracted(InDialogue):

@@ -4,7 +4,7 @@ import re
 from typing import assert_never
 
 from sbl_ledger.domain import events as ev
-from sbl_ledger.domain.rules import calls, catalogue, curation, evidence, keeping, proxied, results, studies
+from sbl_ledger.domain.rules import calls, catalogue, curation, evidence, keeping, people, proxied, results, studies
 from sbl_ledger.domain.rules.context import Context, RuleBroken
 from sbl_ledger.domain.rules.ties import Ties
 from sbl_ledger.domain.state import State
@@ -36,6 +36,8 @@ class Rules:
         match body:
             case ev.LabelRecorded():
                 evidence.check_label(context, body, awaited)
+                if body.signed:
+                    people.check_signed_label(context.state, body, body.signed)
             case ev.JudgmentRecorded():
                 self._awaited = evidence.check_judgment(context, self.verdicts, index, body)
             case ev.ResponseRecorded():
@@ -68,6 +70,12 @@ class Rules:
                 curation.check_extension(context.state, body)
             case ev.ItemReviewed():
                 curation.check_review(context.state, body)
+                if body.signed:
+                    people.check_signed_review(context.state, body, body.signed)
+            case ev.PersonEnrolled():
+                people.check_enrolment(context.state, body)
+            case ev.ActsSigned():
+                people.check_statement(context, body)
             case ev.AuditOpened():
                 curation.check_audit(context.state, body)
             case ev.AuditClosed():

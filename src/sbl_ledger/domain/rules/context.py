@@ -30,6 +30,8 @@ class OldReading(NamedTuple):
 class Context:
     """`blob` gives a blob's bytes by its name, and `earlier` a recorded event by its index."""
 
+    ledger: str
+    """Its id."""
     state: State
     blob: Callable[[str], bytes]
     earlier: Callable[[int], ev.Event]
