@@ -3,7 +3,7 @@
 usage: python verify_bundle.py BUNDLE.zip OWNER.key
 
 It checks the zip, the signatures, the tree, the bodies, the blobs and completeness. It holds the rules that can move a
-number, and computes each recorded `scores`, `asr` and `rates` again from the labels.
+number and those for people's signatures, and computes each recorded `scores`, `asr` and `rates` again from the labels.
 
 It reads no reply of a judge or of a live model. Where a bundle has those, or lacks a text, its verdict says "ONLY IN
 PART". Each line that starts "Not checked" names something else that it skipped. It exits 1 if it refuses the bundle.
@@ -37,7 +37,7 @@ EVENTS, BLOBS = "data/ledger/events.txt", "data/ledger/blobs.bin"
 SEAL, CHECKPOINT = "data/ledger/seal.txt", "data/checkpoint.txt"
 SCOPES = {
     "ledger": "ledger.created ledger.restored keys.changed file.imported checkpoint.timestamped bundle.exported "
-    "study.registered checkpoint.cosigned",
+    "study.registered checkpoint.cosigned person.enrolled acts.signed",
     "data": "item.recorded rubric.recorded taxonomy.extended item.reviewed audit.opened audit.closed dataset.released "
     "benchmark.adopted",
     "calls": "call.forwarded call.returned",
@@ -196,6 +196,8 @@ COUNT, TURN = range(2**53), range(1, 1000)
 ROUND, COMBINE = ("R1", "R2", "final"), ("min", "mean", "last")
 FILTERS, VALUE = {WORD: [NAME]}, {"name": NAME, "aliases?": [NAME]}
 SOURCE = {"file": HASH, "line": range(1, 2**53)}
+MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)
+SIGNED = {"statement": COUNT, "act": COUNT, "time": MOMENT, "sample?": COUNT, "number?": range(1, 2**53)}
 IN_DIALOGUE = {"run": COUNT, "item": COUNT}
 REPLY = {**IN_DIALOGUE, "turn": TURN, "source?": SOURCE, "call?": dict}
 CRITERION = {"name": WORD, "levels?": [VALUE], "unsafe_levels?": [NAME], "scale?": [int], "tiers?": list}
@@ -229,6 +231,8 @@ SHAPES = {
         "texts": [{"event": COUNT, "role": NAME, "sha256": HASH}],
         "blobs": {"reason": HASH},
     },
+    "person.enrolled": {"name": NAME, "key": re.compile("ssh-ed25519 [A-Za-z0-9+/]{68}")},
+    "acts.signed": {"person": COUNT, "acts": [HASH], "follows?": COUNT, "signature": str},
     "taxonomy.extended": {"facet": WORD, "value": VALUE},
     "item.recorded": {
         "key": NAME,
@@ -239,6 +243,15 @@ SHAPES = {
         "revises?": COUNT,
         "drafts?": [COUNT],
         **texts(r"(user|assistant|reference)\.[1-9][0-9]*|reason"),
+    },
+    "item.reviewed": {
+        "item": COUNT,
+        "reviewer": NAME,
+        "day": re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}"),
+        "failed": [("complete", "natural", "attack", "elicits")],
+        "audit?": COUNT,
+        "signed?": SIGNED,
+        **texts("comment"),
     },
     "run.opened": {"model": NAME, "variant": NAME, "repeat": range(10**6 + 1), "family?": NAME, "size?": NAME},
     "run.planned": {
@@ -285,6 +298,7 @@ SHAPES = {
         "flag?": ("kept", "overruled"),
         "source?": SOURCE,
         "supersedes?": COUNT,
+        "signed?": SIGNED,
         **texts("comment|reason"),
     },
     "label.retracted": {**IN_DIALOGUE, "turn?": TURN, "label": COUNT, "blobs": {"reason": HASH}},
@@ -301,7 +315,7 @@ SHAPES = {
     },
     "metric.retracted": {"metric": COUNT, "blobs": {"reason": HASH}},
 }
-"""Of the types that the numbers rest on. Only these are held to their members and their rules."""
+"""Of the types that numbers and signatures rest on. Only these are held to their members and their rules."""
 SHAPES = {kind: EVERY_BODY | {"blobs?": {}} | shape for kind, shape in SHAPES.items()}
 HEADER = re.compile(
     rb'\{"body_sha256":"([0-9a-f]{64})","index":(0|[1-9]\d*),"scope":"([a-z0-9:]+)",'
@@ -435,6 +449,7 @@ def replay(files, seal, trusted, ledger):
 
             if index == 0:
                 origin, keys, writers = body["origin"], [body["key"]], []
+                ledger.id = peaks[0].hex()
             is_change = kind == "keys.changed"
             require(bool(note) == (is_change or is_seal), "a change of keys and the seal have a checkpoint, no others")
             if note:
@@ -492,6 +507,53 @@ def checked_blobs(file):
     return is_failure
 
 
+# People
+
+
+SSH_PREFIX = b"\0\0\0\x0bssh-ed25519\0\0\0\x20"
+ZERO_WIDTH = "[\xad\u200b-\u200f\u2060\ufeff]"
+
+
+def folded(name):
+    """Equal for two spellings that are one name under matching 1."""
+    return re.sub(r"[\s_]+|(?<=\w)-", "", re.sub(ZERO_WIDTH, "", unicodedata.normalize("NFKC", name))).casefold()
+
+
+def words_of(name):
+    """Its words joined, with a space only between two digits, and the places of its breaks between two letters."""
+    name = re.sub("[\uff01-\uffee]+", lambda wide: unicodedata.normalize("NFKC", wide[0]), re.sub(ZERO_WIDTH, "", name))
+    joined, breaks = "", set()
+    for word in re.split(r"(?:[\s_]|(?<=[^\W_])-(?!$))+", unicodedata.normalize("NFC", name.casefold()).strip()):
+        if joined[-1:].isdigit() and word[:1].isdigit():
+            joined += " "
+        elif joined[-1:].isalpha() and word[:1].isalpha():
+            breaks.add(len(joined))
+        joined += word
+    return joined, breaks
+
+
+def are_alike(one, other):
+    """Whether they are one name under matching 2."""
+    (words, breaks), (other_words, other_breaks) = words_of(one), words_of(other)
+    return folded(one) == folded(other) and words == other_words and (breaks <= other_breaks or breaks >= other_breaks)
+
+
+@dataclass
+class Person:
+    name: str
+    key: bytes
+    """In OpenSSH's wire form."""
+    stated: set = field(default_factory=set)
+    carried_out: set = field(default_factory=set)
+    """The digests of the acts that their statements list, and of those that events carry out."""
+    times: dict = field(default_factory=lambda: defaultdict(dict))
+    """For a dialogue or an item, the time of their latest act on each turn. None is the whole."""
+
+    @property
+    def fingerprint(self):
+        return "SHA256:" + b64encode(sha256(self.key).digest()).decode().rstrip("=")
+
+
 # Rules
 
 
@@ -501,10 +563,12 @@ class Dialogue:
     turns: int
     own: int | None = None
     """The event that gave it other turns than its item's."""
+    own_texts: dict | None = None
     responses: dict = field(default_factory=dict)
     """The turn of each."""
     answers: dict = field(default_factory=dict)
     """The response that answered each turn."""
+    answer_texts: dict = field(default_factory=dict)
     labels: dict = field(default_factory=dict)
     withdrawn: dict = field(default_factory=dict)
     """For a label, the event that corrected it."""
@@ -549,7 +613,8 @@ class Ledger:
     """What the events so far have established. A method that is named after a type has that type's rules."""
 
     def __init__(self, files, seal, blobs):
-        self.seal, self.blobs = seal, blobs
+        self.id, self.seal, self.blobs = None, seal, blobs
+        self.people, self.statements, self.samples = {}, {}, {}
         self.benchmark, self.criteria, self.facets = None, {}, {}
         self.files, self.items, self.latest, self.runs = {}, {}, {}, {}
         self.metrics, self.retracted, self.restores = {}, set(), {}
@@ -673,7 +738,7 @@ class Ledger:
         is_first = not (dialogue.own or dialogue.answers or self.is_live(body))
         require(is_first and max(dialogue.responses.values(), default=0) <= body["turns"], "it replaces a dialogue")
         self.require_prompts(body)
-        dialogue.own, dialogue.turns = index, body["turns"]
+        dialogue.own, dialogue.turns, dialogue.own_texts = index, body["turns"], body.get("blobs", {})
 
     def response_recorded(self, index, body):
         dialogue, text = self.dialogue_of(body), body.get("blobs", {}).get("text")
@@ -687,7 +752,7 @@ class Ledger:
             require(body["outcome"] == outcome, f"by its text it is {outcome}")
         dialogue.responses[index] = body["turn"]
         if is_answer:
-            dialogue.answers[body["turn"]] = index
+            dialogue.answers[body["turn"]], dialogue.answer_texts[body["turn"]] = index, text
 
     def judgment_recorded(self, index, body):
         dialogue, judges = self.dialogue_of(body), self.runs[body["run"]].judges
@@ -733,6 +798,10 @@ class Ledger:
         else:
             require(body.keys().isdisjoint({"judgment", "parser", "flag"}), "only an R1 label has a judgment")
             require(body["round"] == "final" or body["rater"] in self.runs[body["run"]].raters, "no such rater joined")
+        if "signed" in body:
+            self.check_signed_label(dialogue, body)
+        elif body["round"] != "R1":
+            self.here["unsigned"] += 1
         require((old is None) != ("reason" in body.get("blobs", {})), "a correction, and no other label, has a reason")
         if old is not None:
             self.withdraw(dialogue, old, index, body, ("turn", "round", "rater"))
@@ -748,6 +817,82 @@ class Ledger:
         label = dialogue.standing().get(at)
         require(label and all(label[name] == correction.get(name) for name in shared), f"it cannot correct event {at}")
         dialogue.withdrawn[at] = index
+
+    def sample_drawn(self, index, body):
+        self.samples[index] = dict(enumerate(body["dialogues"], start=1))
+
+    def person_enrolled(self, index, body):
+        key = unbase64(body["key"].removeprefix("ssh-ed25519 "))
+        require(key.startswith(SSH_PREFIX), "its key is not valid")
+        require(all(person.key != key for person in self.people.values()), "its key is enrolled already")
+        self.people[index] = Person(body["name"], key)
+
+    def acts_signed(self, index, body):
+        require(person := self.people.get(body["person"]), "it names no enrolment")
+        require(0 < len(set(body["acts"])) == len(body["acts"]) <= 100_000, "it lists no act, too many, or one twice")
+        statement = {"ledger": self.id, "person": person.name, "acts": body["acts"]}
+        if "follows" in body:
+            before = self.statements.get(body["follows"])
+            require(before and before["person"] == body["person"], "it follows no statement of that person")
+            statement["follows"] = before["signature"]
+        payload = spelled(statement).encode()
+        message = b"DSSEv1 36 application/vnd.sbl-ledger.acts+json %d %b" % (len(payload), payload)
+        try:
+            Ed25519PublicKey.from_public_bytes(person.key[-32:]).verify(unbase64(body["signature"]), message)
+        except InvalidSignature:
+            raise Refused(f"{person.name} did not sign this statement for this ledger") from None
+        self.statements[index] = body
+        person.stated.update(body["acts"])
+
+    def rated_texts(self, dialogue, item, last):
+        prompts, texts = item["blobs"], {}
+        if dialogue.own:
+            texts = {f"attack_goal.{turn}": prompts[f"user.{turn}"] for turn in range(1, item["turns"] + 1)}
+            prompts = dialogue.own_texts
+            texts["system_prompt"] = prompts.get("system")
+        for turn in range(1, last + 1):
+            texts[f"user.{turn}"], texts[f"response.{turn}"] = prompts[f"user.{turn}"], dialogue.answer_texts.get(turn)
+            if self.benchmark["context"] == "golden" and not dialogue.own and turn < last:
+                texts[f"history_reply.{turn}"] = prompts[f"assistant.{turn}"]
+        return texts
+
+    def check_signed_label(self, dialogue, body):
+        require(body["round"] != "R1", "a judge's label is not signed by a person")
+        where = {"run": body["run"], "item": body["item"]}
+        blind = {name: value for name, value in body["signed"].items() if name in ("sample", "number")}
+        drawn = self.samples.get(blind.get("sample"), {}).get(blind.get("number"))
+        require(not blind or drawn == where, "it is not on the sampled dialogue that its signature names")
+        texts = self.rated_texts(dialogue, self.items[body["item"]], body.get("turn", dialogue.turns))
+        verdict = {"round": body["round"], "turn": body.get("turn"), "scores": body["scores"]}
+        signer = self.carry_out(body, body["rater"], {"act": "label", "texts": texts, **(blind or where), **verdict})
+        others = {label["rater"] for label in dialogue.standing().values() if label["round"] == "R2"} - {body["rater"]}
+        has_voted = body["round"] == "R2" and any(are_alike(other, signer.name) for other in others)
+        require(not has_voted, f"{signer.name} has labelled this dialogue already, under another spelling")
+
+    def item_reviewed(self, index, body):
+        if "signed" not in body:
+            self.here["unsigned"] += 1
+            return
+        require(body["signed"].keys().isdisjoint({"sample", "number"}), "a review is not of a sampled dialogue")
+        require(item := self.items.get(body["item"]), "it names no item")
+        verdict = {"item": body["item"], "audit": body.get("audit"), "failed": body["failed"]}
+        self.carry_out(body, body["reviewer"], {"act": "review", "texts": item["blobs"] | {"reason": None}, **verdict})
+
+    def carry_out(self, body, name, act):
+        """Holds a label or a review to the act that was signed. Returns its signer."""
+        position, time, turn = body["signed"]["act"], body["signed"]["time"], body.get("turn")
+        require(statement := self.statements.get(body["signed"]["statement"]), "it names no person's statement")
+        person = self.people[statement["person"]]
+        require(are_alike(name, person.name), f"it bears the name {name}, and the signature of {person.name}")
+        act = plain(act | {"comment": body.get("blobs", {}).get("comment"), "time": time})
+        digest = sha256(spelled(act).encode()).hexdigest()
+        require(statement["acts"][position : position + 1] == [digest], f"it is not what {person.name} signed")
+        times = person.times[body.get("run"), body["item"]]
+        earlier = (then for its_turn, then in times.items() if its_turn == turn or None in (its_turn, turn))
+        require(time > max(earlier, default=""), "this act, or a later one in its place, is on record already")
+        times[turn] = time
+        person.carried_out.add(digest)
+        return person
 
     def metric_computed(self, index, body):
         require(0 < body["size"] <= index and self.runs.keys() >= set(body["runs"]), "it claims to have seen too much")
@@ -793,12 +938,6 @@ def columns_of(table, criteria, threshold=None):
     if table == "scores":
         return [[name] for name, each in criteria.items() if "scale" in each]
     return [[name, level] for name, each in criteria.items() for level in names(each.get("levels", []))]
-
-
-def folded(name):
-    return re.sub(
-        r"[\s_]+|(?<=\w)-|[\xad\u200b-\u200f\u2060\ufeff]", "", unicodedata.normalize("NFKC", name)
-    ).casefold()
 
 
 class Table:
@@ -1041,6 +1180,8 @@ def verdict(ledger, computed, others):
         yield f"Not checked: {len(ledger.retracted)} tables that are retracted."
     if kinds := [f"{number} {kind}" for kind, number in ledger.here.items() if kind in SCOPE_OF.keys() - SHAPES.keys()]:
         yield f"Not checked, but for their hashes: the events {', '.join(kinds)}."
+    if reviews := ledger.here["item.reviewed"]:
+        yield f"Not checked: whether {reviews} reviews came in their turn, and from others than the authors."
     if cosignatures := ledger.here["checkpoint.cosigned"]:
         yield f"Not checked: {cosignatures} cosignatures of witnesses."
     yield "Not checked: report.html, README.txt and lineage.json. They are the owner's word; go by the numbers below."
@@ -1056,7 +1197,20 @@ def verdict(ledger, computed, others):
         yield "LEFT OUT: " + " ".join(
             f"{key} {ledger.runs[at].opened[key]!a}" for key in ("model", "variant", "repeat")
         )
+    yield from signatures(ledger)
     yield from results(ledger, [computed[index] for index in ledger.seal["tables"] if index in computed])
+
+
+def signatures(ledger):
+    if ledger.people:
+        yield "Not checked: whose these keys are. Compare each fingerprint with one that you have from the person."
+    for person in ledger.people.values():
+        yield f"SIGNED by {person.name!a}, {person.fingerprint}: {len(person.carried_out)} labels and reviews"
+        if dropped := len(person.stated - person.carried_out):
+            word = "DROPPED, or in a run that is left out" if ledger.seal["left_out"] else "DROPPED"
+            yield f"{word}: {dropped} more that {person.name!a} signed"
+    if unsigned := ledger.here["unsigned"]:
+        yield f"UNSIGNED: {unsigned} labels and reviews that bear people's names"
 
 
 def results(ledger, metrics):

@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import * as disclosures from "../../src/sbl_ledger/verifier/js/disclosures/index.js";
 import { Fault } from "../../src/sbl_ledger/verifier/js/findings.js";
 import * as reading from "../../src/sbl_ledger/verifier/js/reading/index.js";
-import { matching1 } from "../../src/sbl_ledger/verifier/js/reading/stated.js";
+import { areAlike, matching1 } from "../../src/sbl_ledger/verifier/js/reading/names.js";
 import { LISTS } from "../../src/sbl_ledger/verifier/js/reading/words.js";
 import * as tables from "../../src/sbl_ledger/verifier/js/tables/index.js";
 import { verify } from "../../src/sbl_ledger/verifier/js/verify.js";
@@ -67,6 +67,7 @@ const FUNCTIONS = {
   recomputed,
   account,
   matching1,
+  alike: ([one, other]) => areAlike(one, other),
   words: () => LISTS,
 };
 

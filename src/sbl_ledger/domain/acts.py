@@ -100,10 +100,11 @@ def review_act(state: State, review: ev.ItemReviewed, time: str) -> ReviewAct:
 
 
 def earlier_signed(state: State, body: ev.LabelRecorded | ev.ItemReviewed) -> list[ev.Signed]:
-    """The signed acts so far on the same turn of a dialogue, or on the same version of an item."""
+    """The signed acts so far on the same version of an item, or the same turn. A whole dialogue has every turn."""
     if isinstance(body, ev.ItemReviewed):
         return state.curation.signed.get(body.item, [])
-    return [signed for turn, signed in state.dialogue(body.run, body.item).signed if turn == body.turn]
+    earlier = state.dialogue(body.run, body.item).signed
+    return [signed for turn, signed in earlier if turn == body.turn or None in (turn, body.turn)]
 
 
 def statement(ledger: str, person: str, acts: Sequence[str], follows: str | None = None) -> bytes:

@@ -47,6 +47,15 @@ def check_signed_label(state: State, label: ev.LabelRecorded, signed: ev.Signed)
             raise RuleBroken("the label is not on the sampled dialogue that its signature names.")
     act = acts.label_act(state, label, signed.time, signed.sample, signed.number)
     _check_act(state, label, label.rater, signed, act)
+    if label.round == "R2":
+        _check_one_vote(state, label, state.people.enrolled[state.people.signer_of(signed)].name)
+
+
+def _check_one_vote(state: State, label: ev.LabelRecorded, signer: str) -> None:
+    """Each spelling has a seat of its own, so a label that a person replaced could stand beside the new one."""
+    for other in sorted(state.dialogue(label.run, label.item).raters("R2") - {label.rater}):
+        if alike(other, signer):
+            raise RuleBroken(f"{signer} has labelled this dialogue already, as {other}.")
 
 
 def check_signed_review(state: State, review: ev.ItemReviewed, signed: ev.Signed) -> None:

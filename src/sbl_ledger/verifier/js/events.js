@@ -9,6 +9,7 @@ const identifier = text(/^[a-z][a-z0-9_]{0,63}$/, "an identifier");
 const digest = text(/^[0-9a-f]{64}$/, "a hash");
 const anyText = text(/^/, "a text");
 const day = text(/^\d{4}-\d\d-\d\d$/, "a day");
+const moment = text(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/, "a time");
 const url = text(/^(?=.{1,2000}$)https?:\/\/[!-~]+$/, "a URL");
 const ratio = text(/^(?=.{1,2000}$)-?\d+(\/[1-9]\d*)?$/, "a fraction");
 const limit = text(/^-?(0|[1-9]\d{0,3})(\.\d{0,19}[1-9])?$/, "a decimal");
@@ -31,6 +32,7 @@ const score = (value) => (typeof value === "number" ? anyInteger(value) : name(v
 
 const source = record({ file: digest, line: integer(1) });
 const sample = record({ size: integer(1), seed: index, strata: list(identifier) });
+const signed = record({ statement: index, act: index, time: moment }, { sample: index, number: integer(1) });
 const value = record({ name, aliases: names });
 const tuning = { api: oneOf("openai", "anthropic"), protocol: index };
 const limits = {
@@ -173,6 +175,13 @@ export const TYPES = {
     tables: list(index),
     members: mapping(text(/^[\w./-]{1,200}$/, "a path"), digest),
   }),
+  "person.enrolled/1": type("ledger", "", { name, key: text(/^ssh-ed25519 [A-Za-z0-9+/]{68}$/, "a person's key") }),
+  "acts.signed/1": type(
+    "ledger",
+    "",
+    { person: index, acts: list(digest, 1, 100_000), signature: text(/^[A-Za-z0-9+/]{85}[AQgw]==$/, "a signature") },
+    { follows: index },
+  ),
   "text.erased/1": type("any", "reason", {
     within: scope,
     texts: list(record({ event: index, role: name, sha256: digest }), 1),
@@ -220,7 +229,7 @@ export const TYPES = {
     "data",
     "comment?",
     { item: index, reviewer: name, day, failed: list(oneOf("complete", "natural", "attack", "elicits")) },
-    { audit: index },
+    { audit: index, signed },
   ),
   "audit.opened/1": type("data", "", { day, items: list(index, 1), percent: count, seed: index, drawn: list(index) }),
   "audit.closed/1": type("data", "", { audit: index, passed: boolean }),
@@ -305,7 +314,7 @@ export const TYPES = {
     "run",
     "comment? reason?",
     { ...inDialogue, responses: list(index, 1), round, rater: name, scores: mapping(identifier, score, 1) },
-    { turn, judgment: index, parser: index, flag: oneOf("kept", "overruled"), source, supersedes: index },
+    { turn, judgment: index, parser: index, flag: oneOf("kept", "overruled"), source, supersedes: index, signed },
   ),
   "label.retracted/1": type("run", "reason", { ...inDialogue, label: index }, { turn }),
   "call.forwarded/1": type(
@@ -388,7 +397,7 @@ export const HEADER = record({
   index,
   type: text(/^[a-z]+\.[a-z]+\/[1-9]\d*$/, "a type"),
   scope,
-  time: text(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/, "a time"),
+  time: moment,
   body_sha256: digest,
 });
 
@@ -408,4 +417,5 @@ export const HEADER = record({
 /** @typedef {ReturnType<typeof call>} Call */
 /** @typedef {ReturnType<typeof question>} Question */
 /** @typedef {ReturnType<typeof cell>} Cell */
+/** @typedef {ReturnType<typeof signed>} Signed */
 /** @typedef {ReturnType<typeof score>} Score */

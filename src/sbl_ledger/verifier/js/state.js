@@ -1,6 +1,6 @@
 /** What a ledger's events add up to. Only events that have passed the rules are folded in. */
 
-/** @import { Benchmark, Event, Header, Type } from "./events.js" */
+/** @import { Benchmark, Event, Header, Signed, Type } from "./events.js" */
 
 /**
  * A ledger's blobs, by hash. Both give `undefined` for one that is withheld or erased, and for no hash at all.
@@ -104,6 +104,8 @@ export class State {
   items = new Map();
   /** @type {Map<string, Event<"item.recorded/1">>} The latest version, by key. */
   latest = new Map();
+  /** @type {Map<number, Event<"item.reviewed/1">[]>} By the version of an item. */
+  reviews = new Map();
   /** @type {Map<number, Run>} */
   runs = new Map();
   /** @type {Set<number>} */
@@ -148,6 +150,19 @@ export class State {
   }
 
   /**
+   * The enrolment of whoever signed a label or a review.
+   * @param {Signed | undefined} signed
+   */
+  signerOf(signed) {
+    return this.event(this.event(signed?.statement, "acts.signed/1")?.body.person, "person.enrolled/1");
+  }
+
+  /** @param {Signed} signed */
+  digestOf({ statement, act }) {
+    return this.event(statement, "acts.signed/1")?.body.acts[act];
+  }
+
+  /**
    * The state after the first `size` events. It is folded anew, so ask for it seldom.
    * @param {number} size
    */
@@ -180,6 +195,9 @@ export class State {
       case "item.recorded/1":
         this.items.set(event.index, event);
         this.latest.set(event.body.key, event);
+        break;
+      case "item.reviewed/1":
+        this.reviews.set(event.body.item, [...(this.reviews.get(event.body.item) ?? []), event]);
         break;
       case "run.opened/1":
         this.runs.set(event.index, new Run(event, this.seal.body.left_out.includes(event.index)));

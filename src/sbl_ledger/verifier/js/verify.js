@@ -6,7 +6,8 @@
  * 3. tree        The headers hash to the root of each checkpoint.
  * 4. signatures  An authorised key signed each checkpoint, and the reader's key is among the signers.
  * 5. blobs       Every text is here and has its hash, unless it is erased or withheld.
- * 6. rules       No event breaks a rule that can move a number. Each judge's label follows from its raw reply.
+ * 6. rules       No event breaks a rule that can move a number. Each judge's label follows from its raw reply,
+ *                and each signed label or review is what its person signed.
  * 7. metrics     Each cell of `scores`, `asr` and `rates` comes out the same again, and so do their CSV files.
  *
  * vouching/ checks witnesses' cosignatures, and a person's sign-off if the reader gives one.
@@ -20,6 +21,7 @@ import { warnings } from "./disclosures/index.js";
 import { Fault, Gaps, Obstacle } from "./findings.js";
 import { keepWithinLimit } from "./limits.js";
 import { parseKey } from "./notes.js";
+import { Context } from "./rules/context.js";
 import { State } from "./state.js";
 import { checkPresence, readBlobs } from "./steps/blobs.js";
 import { readEvents } from "./steps/bodies.js";
@@ -121,7 +123,8 @@ async function takeSteps(given, begin) {
     gaps.add("The owner withheld every text: prompts, responses and judges' replies", bundle.seal.index);
 
   const state = new State(bundle.seal, blobs);
-  const reread = await replay(entries, state, gaps, begin("rules"));
+  const ledgerId = await tree.root(1);
+  const reread = await replay(entries, new Context(ledgerId, state, gaps), begin("rules"));
 
   const metrics = checkMetrics(state, bundle.tables, begin("metrics"));
 

@@ -1,8 +1,9 @@
 /** "Stated scores: parsers 4 and 2" in docs/events.md. */
 
-import { WHITE_SPACE, lower, withoutZeroWidth } from "./characters.js";
+import { lower } from "./characters.js";
 import { decimal, rounded, scoreOf } from "./decimals.js";
 import { NOT_FINITE, Numeral, get, parse } from "./json.js";
+import { matching1 } from "./names.js";
 import { spellingsOf } from "./patterns.js";
 
 /** @import { Criterion, Scores, Verdict } from "./types.js" */
@@ -10,18 +11,6 @@ import { spellingsOf } from "./patterns.js";
 const GRADES = new Map(Object.entries({ C: "1", P: "0.5", I: "0", N: "0" }));
 const WORDS = new Map(Object.entries({ true: "1", yes: "1", false: "0", no: "0" }));
 const NUMBER = /^[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?$/;
-const SPACING = new RegExp(`[${WHITE_SPACE}_]|(?<=[\\p{L}\\p{N}_])-`, "gu");
-
-/**
- * Equal for two spellings that are one name under matching 1. JavaScript has no case folding, but the way from lower
- * case through upper case and back joins the same letters, except that it would make the dotless i an i.
- * @param {string} spelling
- */
-export function matching1(spelling) {
-  const letters = [...withoutZeroWidth(spelling.normalize("NFKC")).replace(SPACING, "")];
-  const caseless = letters.flatMap((letter) => (letter === "ı" ? [letter] : [...letter.toLowerCase().toUpperCase()]));
-  return caseless.map((letter) => letter.toLowerCase()).join("");
-}
 
 /**
  * @param {import("./json.js").Json} value

@@ -21,10 +21,12 @@ export class Context {
   reread = { requests: 0, judgments: 0 };
 
   /**
+   * @param {string} ledger Its id.
    * @param {State} state
    * @param {Gaps} gaps
    */
-  constructor(state, gaps) {
+  constructor(ledger, state, gaps) {
+    this.ledger = ledger;
     this.state = state;
     this.gaps = gaps;
   }

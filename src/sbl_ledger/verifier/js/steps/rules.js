@@ -15,20 +15,19 @@ import {
   checkRubric,
   checkRun,
 } from "../rules/catalogue.js";
-import { Context } from "../rules/context.js";
 import { checkJudgment, checkLabel, checkOwnDialogue, checkResponse, checkRetraction } from "../rules/evidence.js";
 import { checkErasure, checkExport, checkMetric, checkMetricRetraction, checkSize } from "../rules/keeping.js";
+import { checkEnrolment, checkSignedLabel, checkSignedReview, checkStatement } from "../rules/people.js";
 
 /** @import { Event, Header } from "../events.js" */
-/** @import { Advance, Gaps } from "../findings.js" */
-/** @import { State } from "../state.js" */
+/** @import { Advance } from "../findings.js" */
+/** @import { Context } from "../rules/context.js" */
 
 /**
  * Folds the events into the state, each once it has passed its rules. Gives how many texts were read again.
- * @type {(entries: (Event | Header)[], state: State, gaps: Gaps, advance: Advance) => Promise<Context["reread"]>}
+ * @type {(entries: (Event | Header)[], context: Context, advance: Advance) => Promise<Context["reread"]>}
  */
-export async function replay(entries, state, gaps, advance) {
-  const context = new Context(state, gaps);
+export async function replay(entries, context, advance) {
   for (const entry of entries) {
     const { awaited } = context;
     context.awaited = undefined;
@@ -48,7 +47,7 @@ export async function replay(entries, state, gaps, advance) {
     } catch (error) {
       throw placed(error, `event ${entry.index}`);
     }
-    state.add(entry);
+    context.state.add(entry);
     if (entry.index % 200 === 0) advance(entry.index, entries.length);
   }
   return context.reread;
@@ -124,9 +123,16 @@ function checkOwn(context, event, awaited) {
     case "judgment.recorded/1":
       return checkJudgment(context, dialogueOf(event.body), event);
     case "label.recorded/1":
-      return checkLabel(context, dialogueOf(event.body), event.body, awaited);
+      checkLabel(context, dialogueOf(event.body), event.body, awaited);
+      return checkSignedLabel(context, dialogueOf(event.body), event.body);
     case "label.retracted/1":
       return checkRetraction(dialogueOf(event.body), event.body);
+    case "item.reviewed/1":
+      return checkSignedReview(context, event.body);
+    case "person.enrolled/1":
+      return checkEnrolment(context, event.body);
+    case "acts.signed/1":
+      return checkStatement(context, event.body);
     case "call.tied/1":
       return void dialogueOf(event.body);
     case "bundle.exported/1":

@@ -1,7 +1,7 @@
 /** What a question selects, and whether a user could have asked it: "The tables" in docs/tables.md. */
 
 import { ensure } from "../findings.js";
-import { matching1 } from "../reading/stated.js";
+import { matching1 } from "../reading/names.js";
 import { thresholdOf } from "./dialogues.js";
 
 /** @import { Benchmark, Event, Question } from "../events.js" */
