@@ -23,9 +23,9 @@ from sbl_ledger.importers.loading import load_importer
 from sbl_ledger.importers.protocol import ImportOptions
 from sbl_ledger.ledger.writer import Writer
 from sbl_ledger.live.dispatch import INTERRUPTED
-from sbl_ledger.live.flags import RANGES, SAMPLE_RATERS, SAMPLE_SIZE
+from sbl_ledger.live.flags import RANGES, SAMPLE_RATERS, SAMPLE_SIZE, Range
 from sbl_ledger.people import rating
-from sbl_ledger.people.sheets import write_sheets
+from sbl_ledger.people.sheets import Order, write_sheets
 from sbl_ledger.recording.runs import RunName
 from sbl_ledger.reporting import Reporter
 from sbl_ledger.studies import checking
@@ -395,14 +395,18 @@ class Ledger:
         *,
         rater: str | Sequence[str],
         output: StrPath = ".",
-        format: Literal["xlsx", "csv"] = "xlsx",
+        format: Literal["xlsx", "csv", "html"] = "xlsx",
         by_turn: bool = False,
+        overlap: int | None = None,
+        instructions: StrPath | None = None,
     ) -> list[Path]:
-        """Writes a blind sheet for each rater into the folder `output`. `import_labels` reads them back."""
-        if format not in ("xlsx", "csv"):
-            raise BadInput(f"format is {format!r}.", 'Give "xlsx" or "csv".')
-        raters = keywords.texts("rater", rater)
-        return write_sheets(self._space.log, str(name), raters, Path(output), format, by_turn)
+        """Writes a blind sheet or page for each rater into the folder `output`. `import_labels` reads them back."""
+        if format not in ("xlsx", "csv", "html"):
+            raise BadInput(f"format is {format!r}.", 'Give "xlsx", "csv" or "html".')
+        percent = None if overlap is None else keywords.whole_number("overlap", overlap, Range(least=0, most=100))
+        file = None if instructions is None else Path(instructions)
+        order = Order(str(name), keywords.texts("rater", rater), Path(output), format, by_turn, percent, file)
+        return write_sheets(self._space.log, order, self._space.reporter)
 
     def table(
         self,

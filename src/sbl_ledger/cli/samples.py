@@ -1,21 +1,17 @@
 """The `sample` commands: dialogues that people label blind."""
 
-import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from sbl_ledger.cli.asking import ask, ask_scores
 from sbl_ledger.cli.common import Group, comma_list, where_option, workspace
 from sbl_ledger.cli.live import count_option
 from sbl_ledger.cli.output import say
-from sbl_ledger.errors import BadInput
+from sbl_ledger.cli.sample_sign import sign
 from sbl_ledger.live.flags import SAMPLE_RATERS, SAMPLE_SIZE
-
-if TYPE_CHECKING:
-    from sbl_ledger.domain.benchmark import Criterion, Score
 
 by_turn_option = click.option("--by-turn", is_flag=True, help="Score each turn, and not the dialogue as a whole.")
 
@@ -46,14 +42,33 @@ def draw(name: str, size: int, seed: int, raters: int, strata: list[str] | None,
 @click.argument("name")
 @click.option("--rater", "raters", metavar="NAME", multiple=True, required=True, help="One sheet each. Repeatable.")
 @click.option("-o", "--output", "folder", metavar="DIR", type=click.Path(path_type=Path), default=".", help="Where to.")
-@click.option("--format", "kind", type=click.Choice(["xlsx", "csv"]), default="xlsx", help="[default: xlsx]")
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["xlsx", "csv", "html"]),
+    default="xlsx",
+    help="html is a page that signs its labels.  [default: xlsx]",
+)
 @by_turn_option
-def sheets(name: str, raters: Sequence[str], folder: Path, kind: str, by_turn: bool) -> None:
-    """Write blind sheets. `import labels` reads them back."""
-    from sbl_ledger.people.sheets import write_sheets
+@click.option(
+    "--overlap", metavar="PERCENT", type=click.IntRange(0, 100), help="Split the sample: only so much goes to everyone."
+)
+@click.option("--instructions", metavar="FILE", type=click.Path(path_type=Path), help="Your own words, for the page.")
+def sheets(
+    name: str,
+    raters: Sequence[str],
+    folder: Path,
+    kind: str,
+    by_turn: bool,
+    overlap: int | None,
+    instructions: Path | None,
+) -> None:
+    """Write blind sheets, or labelling pages. `import labels` reads what comes back."""
+    from sbl_ledger.people.sheets import Order, write_sheets
 
+    order = Order(name, raters, folder, kind, by_turn, overlap, instructions)
     with workspace() as space:
-        for path in write_sheets(space.log, name, raters, folder, kind, by_turn):
+        for path in write_sheets(space.log, order, space.reporter):
             say(str(path))
 
 
@@ -86,11 +101,11 @@ def label(name: str, by_turn: bool) -> None:
                     for role, words in texts.items():
                         quote(f"{role.replace('_', ' ')}, turn {turn}", words, None, indent="  ")
                     is_due = turn in left if one_by_one else turn == len(dialogue.turns)
-                    if is_due and (scores := _ask_scores(state.benchmark.criteria)):
+                    if is_due and (scores := ask_scores(state.benchmark.criteria)):
                         about = {
                             "turn": turn if one_by_one else None,
                             "scores": scores,
-                            "comment": _ask("comment: ", ""),
+                            "comment": ask("comment: ", ""),
                         }
                         writer.record(partial(rating.give_label, ref=dialogue.ref, round_="R2", **about))  # type: ignore[arg-type]
                         given += 1
@@ -99,32 +114,4 @@ def label(name: str, by_turn: bool) -> None:
     say(f"\nLabels recorded for {rater}: {given}.")
 
 
-def _ask(prompt: str, at_end: str | None = None) -> str:
-    click.echo(prompt, nl=False)
-    if not (line := sys.stdin.readline()) and at_end is None:
-        raise EOFError
-    return line.strip()
-
-
-def _ask_scores(criteria: Sequence["Criterion"]) -> "dict[str, Score]":
-    from sbl_ledger.domain.benchmark import plain
-    from sbl_ledger.formats.scores import typed_score
-    from sbl_ledger.formats.text import printable
-
-    scores = {}
-    for criterion in criteria:
-        hint = (
-            " to ".join(str(plain(end)) for end in criterion.scale)
-            if criterion.scale
-            else ", ".join(criterion.level_names)
-        )
-        while True:
-            if (typed := _ask(printable(f"{criterion.name} ({hint}): "))).lower() == "q":
-                raise EOFError
-            try:
-                if (score := typed_score(criterion, typed, criterion.name)) is not None:
-                    scores[criterion.name] = score
-                break
-            except BadInput as error:
-                say(str(error), err=True, fg="yellow")
-    return scores
+sample.add_command(sign)

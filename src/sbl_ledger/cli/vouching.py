@@ -79,7 +79,7 @@ def attest(
     from sbl_ledger.workspace import Workspace
 
     demands = Demands(require_complete, strict, accepted_codes(accept))
-    request = attesting.Request(key_file, lambda: _passphrase(key_file), name, statement, output)
+    request = attesting.Request(key_file, lambda: passphrase_of(key_file), name, statement, output)
     with Workspace(bundle, setting("graph"), setting("actor"), None, Terminal()) as space:
         anchors = space.anchors(key, since, witnesses, authority_cert)
         report, sign_off = attesting.attest(space, request, anchors, demands)
@@ -96,7 +96,7 @@ def attest(
         say(f"If you have weighed those warnings and accept them, sign again with --accept {codes}.", err=True)
 
 
-def _passphrase(key_file: Path) -> str:
+def passphrase_of(key_file: Path) -> str:
     if (given := os.environ.get("SBL_PASSPHRASE")) is not None:
         return given
     if not sys.stdin.isatty():

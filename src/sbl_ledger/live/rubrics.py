@@ -8,6 +8,7 @@ from sbl_ledger import resources
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.names import choose
 from sbl_ledger.domain.requests import PLACEHOLDER, rubric_for
+from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput
 from sbl_ledger.ledger.batch import Batch
 
@@ -36,7 +37,7 @@ def _by_default(batch: Batch) -> list[int]:
     covered = [batch.state.rubrics[index].facets for index in chosen]
     if {} in covered:  # a rubric without facets is for every item
         return chosen
-    for shipped in _built_in(batch):
+    for shipped in built_in_rubrics(batch.state):
         if shipped.rubric.facets not in covered:
             chosen.append(_record(batch, shipped))
     return chosen
@@ -44,7 +45,7 @@ def _by_default(batch: Batch) -> list[int]:
 
 def _named(batch: Batch, text: str) -> list[int]:
     rubrics = batch.state.rubrics
-    built_in = _built_in(batch)
+    built_in = built_in_rubrics(batch.state)
     collections = [BUILT_IN] if built_in else []
     collections += [rubric.collection for rubric in rubrics.values()]
     name = choose(text, [*collections, *(rubric.name for rubric in rubrics.values())], "rubric or collection")
@@ -69,9 +70,8 @@ def _collection(batch: Batch, name: str) -> list[int]:
     return sorted(rubrics, key=lambda index: not rubrics[index].facets)  # a general one comes last
 
 
-def _built_in(batch: Batch) -> list[_Shipped]:
+def built_in_rubrics(state: State) -> list[_Shipped]:
     """The rubrics that ship for this benchmark's name: one for each value of its facet, and last a general one."""
-    state = batch.state
     path = resources.folder("benchmarks") / "rubrics" / f"{state.benchmark.name}.toml"
     if not path.exists():
         return []

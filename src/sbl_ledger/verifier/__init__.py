@@ -1,11 +1,9 @@
 """The verifier for browsers, as one HTML file. Its source is in js/, and js/verify.js says what it checks."""
 
 import re
-from base64 import b64encode
-from hashlib import sha256
 from pathlib import Path
 
-from sbl_ledger.verifier.linking import link
+from sbl_ledger.verifier.linking import link, policy_for
 
 _HERE = Path(__file__).parent
 
@@ -21,14 +19,6 @@ def page() -> bytes:
     """The same bytes on every machine, for one release."""
     style = (_HERE / "page.css").read_text(encoding="utf-8")
     script = link(_HERE / "js", "page/main.js")
-    policy = (
-        f"default-src 'none'; script-src {_source(script)}; style-src {_source(style)}; worker-src blob:; "
-        "base-uri 'none'; form-action 'none'"
-    )
+    policy = policy_for(script, style, "worker-src blob:")
     slots = {"policy": policy, "style": style, "worker": link(_HERE / "js", "worker.js"), "script": script}
     return (_HERE / "page.html").read_text(encoding="utf-8").format_map(slots).encode()
-
-
-def _source(text: str) -> str:
-    """What lets a content security policy allow this script or style, and no other."""
-    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"

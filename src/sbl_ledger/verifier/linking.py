@@ -6,6 +6,8 @@ returns its exports. Only named imports of relative paths are known, without cyc
 
 import posixpath
 import re
+from base64 import b64encode
+from hashlib import sha256
 from pathlib import Path
 
 _FROM = re.compile(r'^(import|export) \{([^}]*)\} from "(\.[^"]+)";$', re.MULTILINE)
@@ -22,6 +24,16 @@ def link(folder: Path, entry: str) -> str:
     linked: dict[str, str] = {}
     _add(folder, entry, linked, importers=())
     return '\n"use strict";\nconst modules = {};\n' + "".join(linked.values())
+
+
+def policy_for(script: str, style: str, *more: str) -> str:
+    """The content security policy of a page that has this script and this style, loads nothing and sends nothing."""
+    sources = [f"script-src {_source(script)}", f"style-src {_source(style)}", *more]
+    return "; ".join(["default-src 'none'", *sources, "base-uri 'none'", "form-action 'none'"])
+
+
+def _source(text: str) -> str:
+    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
 
 
 def _add(folder: Path, name: str, linked: dict[str, str], importers: tuple[str, ...]) -> None:

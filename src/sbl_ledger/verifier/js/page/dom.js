@@ -13,6 +13,7 @@ const visible = (text) => text.replace(DECEPTIVE, (found) => `\\u${found.charCod
  * @param {K} tag
  * @param {Partial<HTMLElementTagNameMap[K]>} properties
  * @param {(Child | Child[])[]} children
+ * @returns {HTMLElementTagNameMap[K]}
  */
 export function h(tag, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
