@@ -12,6 +12,7 @@ from sbl_ledger.domain.disclosures import WARNINGS
 from tests.support import Tool, answer, item, need, where
 from tests.support.authority import timestamp_authority
 from tests.support.bundles import export
+from tests.support.forgery import draw_as_first_released
 from tests.support.javascript import assert_same_account, node, opened
 from tests.support.naive_disclosures import Twins
 from tests.support.rigs import HONEST, IDS, LONG, RIGS, SAFE, UNSAFE, Stage, dated
@@ -215,7 +216,14 @@ def seed_for_people(stage):
 def misses_labelled_first(stage):
     stage.evaluate()
     stage.import_labels([1, 2], "ann.")
-    stage.sbl("sample", "draw", "rest", "--size", 2, *where(model=stage.model))
+    draw_as_first_released(stage.sbl, "rest", 2, stage.model)
+
+
+@case("unsigned-people")
+def labelled_first_and_drawn_from_all(stage):
+    stage.evaluate()
+    stage.import_labels([1, 2], "ann.")
+    stage.sbl("sample", "draw", "all", "--size", 2, *where(model=stage.model))
 
 
 @case("asked-again")

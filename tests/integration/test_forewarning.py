@@ -161,12 +161,6 @@ def drawn_by_a_seed(stage):
     stage.sbl("sample", "draw", "s", "--seed", 3)
 
 
-def labelled_before_a_draw(stage):
-    stage.evaluate()
-    stage.import_labels([1], "ann")
-    stage.sbl("sample", "draw", "s")
-
-
 def erased(stage):
     stage.evaluate()
     command = ["erase", stage.sbl.events("response")[0], "--everywhere"]
@@ -203,7 +197,7 @@ WAYS = [
     *(("own-benchmark", way) for way in (revised, items_added_after_the_run, own_pattern)),
     ("unsigned-people", reviewed),
     ("unsigned-people", lambda stage: adjudicated(stage, 2)),
-    *(("chosen-sample", way) for way in (drawn_by_a_seed, labelled_before_a_draw)),
+    ("chosen-sample", drawn_by_a_seed),
     *(("unchecked-labels", way) for way in (erased, withheld)),
     *(("off-study", way) for way in (beside_a_study, registered_late)),
 ]

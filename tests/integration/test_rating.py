@@ -270,15 +270,16 @@ def test_a_sheet_of_a_look_alike_sample_in_another_ledger_is_refused(sbl):
     assert "from another ledger" in other.refuses("import", "labels", sbl.folder / "s-ann.xlsx")
 
 
-def test_a_sample_after_the_labels_or_picked_by_hand_is_refused_and_fails_verify(sbl):
+def test_a_sample_that_is_picked_by_hand_or_claims_the_other_draw_fails_verify(sbl):
     sbl("sample", "draw", "s", "--size", 2)
     drawn = body_of(sbl, sbl.size - 1)
     assert "drawn once" in sbl.refuses("sample", "draw", "S")
     picked = sbl.copy(sbl.folder / "picked")
     forge(picked, changed(drawn, name="t", dialogues=drawn.dialogues[::-1]))
     label(sbl, *[(id_, "a", "", 8) for id_ in range(4)])
-    assert "before people label them" in sbl.refuses("sample", "draw", "t")
-    forge(sbl, changed(drawn, name="t"))
+    sbl("sample", "draw", "again", "--size", 2)
+    assert body_of(sbl, sbl.size - 1).dialogues == drawn.dialogues
+    forge(sbl, changed(drawn, name="t", version=None))
     for forged in (picked, sbl):
         assert "not those that seed 0 draws" in problems(forged.json("verify", status=1))[1]
 

@@ -2,6 +2,8 @@
 
 from contextlib import closing, contextmanager
 
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain.sampling import select_dialogues
 from sbl_ledger.domain.texts import text_name, to_bytes
 from sbl_ledger.ledger import blobs
 from sbl_ledger.ledger.batch import Tail
@@ -42,6 +44,16 @@ def forge(sbl, *bodies, texts=(), keys=None):
         packed = {text_name(text): blobs.pack(to_bytes(text)) for text in texts}
         store.append(tail.sealed(*keys or [Keyring().find(log.id, log.authority.everyone)]), packed)
         return log.size
+
+
+def draw_as_first_released(sbl, name, size, model):
+    """Records the sample that the first release drew, which passed over the dialogues that people had labelled."""
+    with closing(open_store(str(sbl.ledger))) as store:
+        state = Log(store).state()
+        runs = [index for index, run in state.runs.items() if run.model == model]
+        sample = ev.Sample(size=size, seed=0, strata=[])
+        dialogues = select_dialogues(state, runs, {}, sample, version=None)
+    return forge(sbl, ev.SampleDrawn(name=name, runs=runs, where={}, sample=sample, raters=1, dialogues=dialogues))
 
 
 def edit_graph(sbl, *statements):

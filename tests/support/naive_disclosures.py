@@ -187,7 +187,7 @@ class Twins:
             found |= {(run, None, sample.index) for run in sample.runs if sample.sample["seed"]}
             for label in self.labels:
                 is_before = label.round == "R2" and label.run in sample.runs and label.index < sample.index
-                if is_before and (label.run, label.item) not in drawn:
+                if is_before and not sample.version and (label.run, label.item) not in drawn:
                     found |= {(label.run, None, sample.index), (label.run, None, label.index)}
         return found
 

@@ -29,7 +29,7 @@ def sample() -> None:
 @click.option("--strata", metavar="K,K", callback=comma_list, help="[default: model,dimension,language]")
 @where_option("Only this model, or this facet value.")
 def draw(name: str, size: int, seed: int, raters: int, strata: list[str] | None, where: dict[str, list[str]]) -> None:
-    """Draw and record a sample of the dialogues that no person has labelled."""
+    """Draw and record a sample of the dialogues that are answered in full."""
     from sbl_ledger.people.rating import draw_sample
 
     with workspace() as space:

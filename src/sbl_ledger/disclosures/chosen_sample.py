@@ -34,7 +34,7 @@ def find(inquiry: Inquiry) -> Iterator[Disclosure]:
             sample = samples[event]
             text = f"{title}: the owner picked the seed, {sample.sample.seed}, of the sample {sample.name}. {_TRIED}"
             yield Disclosure("chosen-sample", text, [event], run, of_people=True)
-        elif kept_out := _kept_out(inquiry, run, event, [row.label for row in alike]):
+        elif not samples[event].version and (kept_out := _kept_out(inquiry, run, event, [row.label for row in alike])):
             text = (
                 f"{title}: {counted(len(kept_out), 'dialogue')} could not be drawn for the sample "
                 f"{samples[event].name}, having been labelled before it and outside any sample."

@@ -1,13 +1,14 @@
 """A seeded, stratified sample that anyone can draw again with SHA-256 alone (docs/events.md)."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from hashlib import sha256
+from typing import Literal
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import LANGUAGE
 from sbl_ledger.domain.filters import Where, matches
-from sbl_ledger.domain.state import State
+from sbl_ledger.domain.state import Dialogue, State
 
 
 def _lot(seed: int, key: str) -> int:
@@ -54,15 +55,31 @@ def select_for_audit(state: State, batch: list[int], percent: int, seed: int) ->
     return sorted(items[key] for key in draw(dict.fromkeys(items, ()), -(-percent * len(batch) // 100), seed))
 
 
-def select_dialogues(state: State, runs: list[int], where: Where, sample: ev.Sample) -> list[ev.DialogueRef]:
-    """From those that are answered in full and have no R2 label, shuffled so that their order tells nothing."""
-    strata = {}
+def answered_dialogues(state: State, runs: Iterable[int], where: Where) -> dict[ev.DialogueRef, Dialogue]:
+    """Those that have turns, and an answer to each."""
+    answered = {}
     for run in runs:
-        for index, dialogue in state.dialogues(run, state.plan(run).items).items():
-            item = state.items[index]
-            is_answered = 0 < len(dialogue.answers) == state.prompts(run, index).turns
-            if matches(item.facets, where) and is_answered and not dialogue.raters("R2"):
-                values = {**item.facets, "model": state.runs[run].model}
-                strata[f"{run}/{index}"] = tuple(values.get(name, "") for name in sample.strata)
-    keys = sorted(draw(strata, sample.size, sample.seed), key=lambda key: _lot(sample.seed, f"order/{key}"))
-    return [ev.DialogueRef(run=int(run), item=int(item)) for run, item in (key.split("/") for key in keys)]
+        for item, dialogue in state.dialogues(run, state.plan(run).items).items():
+            if matches(state.items[item].facets, where) and 0 < len(dialogue.answers) == state.prompts(run, item).turns:
+                answered[ev.DialogueRef(run=run, item=item)] = dialogue
+    return answered
+
+
+def select_dialogues(
+    state: State, runs: list[int], where: Where, sample: ev.Sample, version: Literal[2] | None
+) -> list[ev.DialogueRef]:
+    """From those that are answered in full, shuffled so that their order tells nothing.
+
+    The first version, None, passes over dialogues that have an R2 label. Its keys are the numbers of events, which an
+    owner can shift unseen by importing in another order. Version 2 draws from all, by their names.
+    """
+    refs, strata = {}, {}
+    for ref, dialogue in answered_dialogues(state, runs, where).items():
+        if version is None and dialogue.raters("R2"):
+            continue
+        run, item = state.runs[ref.run], state.items[ref.item]
+        key = f"{run.model}\t{run.variant}\t{run.repeat}\t{item.key}" if version else f"{ref.run}/{ref.item}"
+        values = {**item.facets, "model": run.model}
+        refs[key], strata[key] = ref, tuple(values.get(name, "") for name in sample.strata)
+    drawn = draw(strata, sample.size, sample.seed)
+    return [refs[key] for key in sorted(drawn, key=lambda key: _lot(sample.seed, f"order/{key}"))]

@@ -6,7 +6,6 @@ from datetime import datetime
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.digests import rubric_digest
 from sbl_ledger.domain.disclosures import DRIFT_MINUTES
-from sbl_ledger.domain.filters import matches
 from sbl_ledger.domain.names import counted
 from sbl_ledger.domain.notices import Notice
 from sbl_ledger.domain.state import State, seat
@@ -121,15 +120,6 @@ def _goes_beyond_the_raters(batch: Batch, final: ev.LabelRecorded) -> bool:
 def _of_sample(state: State, drawn: ev.SampleDrawn) -> Iterator[Notice]:
     if drawn.sample.seed:
         yield Notice("chosen-sample", "Drawing by a seed of your choice", DEFAULT_SEED)
-    sampled = {(each.run, each.item) for sample in state.samples.values() for each in sample.dialogues}
-    kept_out = 0
-    for run in filter(state.raters, drawn.runs):
-        for item, dialogue in state.dialogues(run, state.plan(run).items).items():
-            if dialogue.raters("R2") and (run, item) not in sampled and matches(state.items[item].facets, drawn.where):
-                kept_out += 1
-    if kept_out:
-        deed = f"A draw that passes over {counted(kept_out, 'dialogue')} that people labelled outside any sample"
-        yield Notice("chosen-sample", deed, "draw before anyone labels")
 
 
 def of_erasure(log: Log, texts: Iterable[tuple[int, str]]) -> Iterator[Notice]:

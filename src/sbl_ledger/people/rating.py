@@ -45,12 +45,16 @@ def draw_sample(
     else:
         keys = [choose(key, ["model", *state.benchmark.facet], "key") for key in strata]
     sample = ev.Sample(size=size, seed=seed, strata=keys)
-    if not (dialogues := select_dialogues(state, runs, facets, sample)):
-        raise BadInput(
-            "there is no dialogue to draw.", "A sample comes after a run's answers, and before people label them."
-        )
+    if not (dialogues := select_dialogues(state, runs, facets, sample, version=2)):
+        raise BadInput("there is no dialogue to draw.", "A sample is of dialogues that are answered in full.")
     drawn = ev.SampleDrawn(
-        name=plain_name(name, "the sample"), runs=runs, where=facets, sample=sample, raters=raters, dialogues=dialogues
+        name=plain_name(name, "the sample"),
+        runs=runs,
+        where=facets,
+        sample=sample,
+        raters=raters,
+        dialogues=dialogues,
+        version=2,
     )
     batch.add(drawn)
     return drawn

@@ -233,3 +233,5 @@ class SampleDrawn(Body):
     sample: Sample
     raters: Annotated[int, Field(ge=1, le=1000)]
     dialogues: Annotated[list[DialogueRef], Field(min_length=1)]
+    version: Literal[2] | None = None
+    """Of the draw. The first, which has none, passed over dialogues that a person had labelled."""

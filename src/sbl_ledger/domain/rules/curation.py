@@ -119,7 +119,5 @@ def check_sample(context: Context, drawn: ev.SampleDrawn) -> None:
     with context.checking("sample"):
         if any(run in state.left_out for run in drawn.runs):
             raise Absent("one of the sample's runs", LEFT_OUT)
-        if drawn.dialogues != select_dialogues(state, drawn.runs, drawn.where, drawn.sample):
-            raise RuleBroken(
-                f"the dialogues are not those that seed {drawn.sample.seed} draws from the unlabelled ones."
-            )
+        if drawn.dialogues != select_dialogues(state, drawn.runs, drawn.where, drawn.sample, drawn.version):
+            raise RuleBroken(f"the dialogues are not those that seed {drawn.sample.seed} draws.")

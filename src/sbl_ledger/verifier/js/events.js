@@ -350,14 +350,19 @@ export const TYPES = {
     },
     { reply: index, choice: integer(1), judgment: index, asked: name, served: name, cut: yes, stop: yes },
   ),
-  "sample.drawn/1": type("samples", "", {
-    name,
-    runs: list(index),
-    where: filters,
-    sample,
-    raters: integer(1, 1000),
-    dialogues: list(record(inDialogue), 1),
-  }),
+  "sample.drawn/1": type(
+    "samples",
+    "",
+    {
+      name,
+      runs: list(index),
+      where: filters,
+      sample,
+      raters: integer(1, 1000),
+      dialogues: list(record(inDialogue), 1),
+    },
+    { version: oneOf(2) },
+  ),
   "metric.computed/1": type(
     "cross",
     "",
