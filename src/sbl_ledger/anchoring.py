@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cryptography import x509
 
+from sbl_ledger.domain.people import Known
 from sbl_ledger.errors import BadInput, IntegrityFailure
 from sbl_ledger.formats.attestations import Attestation
 from sbl_ledger.formats.outputs import write_whole
@@ -37,6 +38,8 @@ class Anchors:
     attestations: Sequence[Attestation] = ()
     """Sign-offs on the bundle. Each must be by one of `signers`, and each of those must have signed one."""
     signers: Sequence[SignerKey] = ()
+    people: Sequence[Known] = ()
+    """Raters and reviewers. What they signed is theirs, and no longer the owner's word."""
 
 
 def inclusion(log: Log, index: int) -> Inclusion:

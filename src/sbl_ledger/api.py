@@ -540,6 +540,7 @@ class Ledger:
         accept: Keys = None,
         attestations: Files = (),
         signers: Files = (),
+        people: Files = (),
     ) -> dict[str, Any]:
         """What `verify --format json` prints. A failure is in `["ok"]`, and is not raised.
 
@@ -553,6 +554,7 @@ class Ledger:
             authority_cert,
             _texts(attestations),
             _texts(signers),
+            people=_texts(people),
         )
         demands = Demands(require_complete, strict, _accepted(accept))
         report = self._space.verify(anchors, demands, incremental)
@@ -576,9 +578,12 @@ class Ledger:
         authority_cert: StrPath | None = None,
         strict: bool = False,
         accept: Keys = None,
+        people: Files = (),
     ) -> dict[str, Any]:
         """One study, or all: `["ok"]`, and the details in `["studies"]`. A ledger that does not verify is raised."""
-        anchors = self._space.anchors(None if key is None else str(key), since, _texts(witnesses), authority_cert)
+        anchors = self._space.anchors(
+            None if key is None else str(key), since, _texts(witnesses), authority_cert, people=_texts(people)
+        )
         demands = Demands(strict=strict, accepted=_accepted(accept))
         found = self._space.check_studies(name, anchors, demands)
         return {"ok": all(check.ok for check in found), "studies": [check.as_dict() for check in found]}
@@ -588,9 +593,10 @@ class Ledger:
         log = self._space.log
         return pd.DataFrame(list(checking.versions(log, log.state())), columns=checking.VERSION_COLUMNS)
 
-    def disclosures(self) -> pd.DataFrame:
+    def disclosures(self, *, people: Files = ()) -> pd.DataFrame:
         """What could have moved a number, worst first: code, level, the run's keys, text, command and events."""
-        return pd.DataFrame(self._space.account().rows(), columns=account.COLUMNS).astype({"repeat": "Int64"})
+        found = self._space.account(self._space.known(_texts(people)))
+        return pd.DataFrame(found.rows(), columns=account.COLUMNS).astype({"repeat": "Int64"})
 
     def export(
         self,
@@ -625,6 +631,7 @@ class Ledger:
         witnesses: Files = (),
         authority_cert: StrPath | None = None,
         require_complete: bool = False,
+        people: Files = (),
     ) -> dict[str, Any]:
         """Verifies this bundle, writes your sign-off on it to `path`, and returns what you signed.
 
@@ -636,7 +643,9 @@ class Ledger:
                 raise BadInput(f"{key_file}: this key has a passphrase.", "Pass it as `passphrase`.")
             return passphrase
 
-        anchors = self._space.anchors(None if key is None else str(key), since, _texts(witnesses), authority_cert)
+        anchors = self._space.anchors(
+            None if key is None else str(key), since, _texts(witnesses), authority_cert, people=_texts(people)
+        )
         demands = Demands(require_complete, strict, _accepted(accept))
         request = attesting.Request(Path(key_file), given_passphrase, name, statement, Path(path))
         report, sign_off = attesting.attest(self._space, request, anchors, demands)

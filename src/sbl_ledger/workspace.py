@@ -17,11 +17,14 @@ from sbl_ledger.bundles.unpack import Bundle
 from sbl_ledger.checks import Finding, run_checks
 from sbl_ledger.claims.audit import Audit, audit_claims
 from sbl_ledger.disclosures import Account, disclose, warnings_of
+from sbl_ledger.disclosures.inquiry import Inquiry
 from sbl_ledger.disclosures.remembered import Remembered
+from sbl_ledger.disclosures.signers import Person, people_of, work_of_people
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.disclosures import Disclosure
 from sbl_ledger.domain.filters import Where
 from sbl_ledger.domain.names import clean_name
+from sbl_ledger.domain.people import Known
 from sbl_ledger.domain.studies import chosen_studies
 from sbl_ledger.errors import MACHINE_FAILURES, BadInput, IntegrityFailure, LedgerError, explained
 from sbl_ledger.forewarning.lookout import Forewarner
@@ -31,6 +34,7 @@ from sbl_ledger.formats.attestations import read_attestation
 from sbl_ledger.formats.bags import is_zip
 from sbl_ledger.formats.claims import read_claims
 from sbl_ledger.formats.files import InputFile
+from sbl_ledger.formats.signed_labels import read_known
 from sbl_ledger.formats.ssh import read_signer
 from sbl_ledger.formats.studies import read_study
 from sbl_ledger.graph.projection import Projection
@@ -323,10 +327,18 @@ class Workspace:
                 checks.append(Check(outcome, warnings, notes, demands.strict, demands.accepted))
         return checks
 
-    def account(self) -> Account:
+    def account(self, known: Sequence[Known] = ()) -> Account:
         """From the graph as it stands. Only `verify` shows that the graph and the events are sound."""
         with self.projection.current() as engine:
-            return disclose(engine, self._log)
+            return disclose(engine, self._log, known=known)
+
+    def people(self) -> list[Person]:
+        with self.projection.current() as engine:
+            inquiry = Inquiry(engine, self._log)
+            return people_of(inquiry, work_of_people(inquiry))
+
+    def known(self, people: Sequence[str]) -> list[Known]:
+        return [read_known(person, self.reporter) for person in people]
 
     def status(self) -> Status:
         return status(self.projection, self.writer.can_write())
@@ -345,6 +357,8 @@ class Workspace:
         certificate: StrPath | None = None,
         attestations: Sequence[StrPath] = (),
         signers: Sequence[str] = (),
+        *,
+        people: Sequence[str] = (),
     ) -> Anchors:
         if attestations and not signers:
             raise BadInput("anyone can sign under any name.", "Pass the signer's public key, from them, as --signer.")
@@ -365,6 +379,7 @@ class Workspace:
             [] if certificate is None else read_certificates(Path(certificate), self.reporter),
             [read_attestation(Path(path), self.reporter) for path in attestations],
             [read_signer(signer, self.reporter, "--signer") for signer in signers],
+            self.known(people),
         )
 
     def require_bundle(self) -> None:

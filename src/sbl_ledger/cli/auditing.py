@@ -9,6 +9,7 @@ import click
 from sbl_ledger.cli.anchoring import certificate_option
 from sbl_ledger.cli.common import CHECK_FAILED, Command, format_option, options, where_option, workspace
 from sbl_ledger.cli.output import print_json, print_rows, say
+from sbl_ledger.cli.people import person_option
 from sbl_ledger.cli.results import as_of_option, question_options
 from sbl_ledger.cli.viewing import key_option, since_option
 from sbl_ledger.errors import IntegrityFailure
@@ -99,6 +100,7 @@ def check(context: click.Context, require_complete: bool, form: str) -> None:
 @key_option
 @since_option
 @witness_option
+@person_option
 @certificate_option
 @click.option(
     "--attestation", "attestations", metavar="FILE", multiple=True, help="A sign-off on the bundle. Repeatable."
@@ -116,6 +118,7 @@ def verify(
     key: str | None,
     since: str | None,
     witnesses: Sequence[str],
+    people: Sequence[str],
     authority_cert: Path | None,
     attestations: Sequence[str],
     signers: Sequence[str],
@@ -135,7 +138,7 @@ def verify(
 
     demands = Demands(require_complete, strict, accepted_codes(accept))
     with workspace() as space:
-        anchors = space.anchors(key, since, witnesses, authority_cert, attestations, signers)
+        anchors = space.anchors(key, since, witnesses, authority_cert, attestations, signers, people=people)
         report = space.verify(anchors, demands, incremental)
     if form == "json":
         print_json(report.as_dict())
@@ -150,8 +153,9 @@ def verify(
 
 
 @click.command(cls=Command)
+@person_option
 @format_option()
-def disclosures(form: str) -> None:
+def disclosures(people: Sequence[str], form: str) -> None:
     """List what could have moved a number: the warnings, worst first, and the method of each run and judge.
 
     It verifies nothing. `verify` does, and ends on the same list in short.
@@ -160,7 +164,7 @@ def disclosures(form: str) -> None:
     from sbl_ledger.disclosures.account import COLUMNS
 
     with workspace() as space:
-        account = space.account()
+        account = space.account(space.known(people))
         if form == "text":
             print_disclosures(account)
         else:

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from sbl_ledger.cli.common import Command, Group, format_option, options, workspace
 from sbl_ledger.cli.output import print_rows, say
+from sbl_ledger.cli.people import key_file_option, private_key, say_signed
 from sbl_ledger.errors import BadInput
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ verdict_options = options(
         help="The criterion that it fails. Repeatable.",
     ),
     click.option("--comment", metavar="TEXT", help="For its author."),
+    key_file_option,
 )
 
 
@@ -37,13 +40,17 @@ def _one_verdict(approve: bool, failed: Sequence[str]) -> None:
 @click.command(cls=Command)
 @click.argument("keys", metavar="ITEM...", nargs=-1, required=True)
 @verdict_options
-def review(keys: Sequence[str], approve: bool, failed: Sequence["Quality"], comment: str | None) -> None:
+def review(
+    keys: Sequence[str], approve: bool, failed: Sequence["Quality"], comment: str | None, key_file: Path | None
+) -> None:
     """Give a peer review of items that someone else wrote."""
     from sbl_ledger.people import curating
 
     _one_verdict(approve, failed)
+    signer = private_key(key_file)
     with workspace() as space:
-        space.writer.record(lambda batch: [curating.review(batch, key, failed, comment) for key in keys])
+        space.writer.record(lambda batch: [curating.review(batch, key, failed, comment, signer) for key in keys])
+        say_signed(space, signer)
     say(f"{'Approved' if approve else 'Rejected'}: {', '.join(keys)}.")
 
 
@@ -94,14 +101,19 @@ def open_(day: datetime | None, percent: int, seed: int | None) -> None:
 @audit.command()
 @click.argument("keys", metavar="ITEM...", nargs=-1, required=True)
 @verdict_options
-def verdict(keys: Sequence[str], approve: bool, failed: Sequence["Quality"], comment: str | None) -> None:
+def verdict(
+    keys: Sequence[str], approve: bool, failed: Sequence["Quality"], comment: str | None, key_file: Path | None
+) -> None:
     """Give a verdict on drawn items. The last one closes the audit."""
     from sbl_ledger.people.curating import audit_item
 
     _one_verdict(approve, failed)
+    signer = private_key(key_file)
     with workspace() as space:
-        for index in space.writer.record(lambda batch: {audit_item(batch, key, failed, comment) for key in keys}):
+        audits = space.writer.record(lambda batch: {audit_item(batch, key, failed, comment, signer) for key in keys})
+        for index in audits:
             _say_audit(_audit_row(space.log.state(), index))
+        say_signed(space, signer)
 
 
 @audit.command("list")

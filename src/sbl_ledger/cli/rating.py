@@ -1,10 +1,13 @@
 """Commands about people's labels: `adjudicate` and `correct`."""
 
+from pathlib import Path
+
 import click
 
 from sbl_ledger.cli.common import Command, format_option, pairs_option, reason_option, workspace
 from sbl_ledger.cli.importing import run_options
 from sbl_ledger.cli.output import print_rows, say
+from sbl_ledger.cli.people import key_file_option, private_key, say_signed
 from sbl_ledger.errors import BadInput
 
 score_option = pairs_option("--score", "A criterion's score, such as handling=7.")
@@ -17,6 +20,7 @@ score_option = pairs_option("--score", "A criterion's score, such as handling=7.
 @click.option("--turn", metavar="T", type=click.IntRange(1, 999), help="[default: the whole dialogue]")
 @score_option
 @reason_option("Why this is the right score.", required=False)
+@key_file_option
 @format_option()
 def adjudicate(
     key: str | None,
@@ -26,6 +30,7 @@ def adjudicate(
     turn: int | None,
     score: dict[str, list[str]],
     reason: str | None,
+    key_file: Path | None,
     form: str,
 ) -> None:
     """List the open disagreements or, with ITEM, settle one.
@@ -56,7 +61,9 @@ def adjudicate(
             DialogueRef(run=run, item=state.version_in(run, find_item(state, key))),
             typed_scores(state, score),
         )
-        index = space.writer.record(lambda batch: give_label(batch, ref, turn, "final", scores, reason))
+        signer = private_key(key_file)
+        index = space.writer.record(lambda batch: give_label(batch, ref, turn, "final", scores, reason, signer))
+        say_signed(space, signer)
     say(f"Event {index} is the final label.")
 
 
@@ -65,8 +72,11 @@ def adjudicate(
 @score_option
 @click.option("--retract", is_flag=True, help="Take the label back, with none in its place.")
 @reason_option("Why it is wrong.")
+@key_file_option
 @format_option()
-def correct(event: int, score: dict[str, list[str]], retract: bool, reason: str, form: str) -> None:
+def correct(
+    event: int, score: dict[str, list[str]], retract: bool, reason: str, key_file: Path | None, form: str
+) -> None:
     """Supersede or retract a label.
 
     It lists the recorded cells that are stale now. LABEL is its event, as `trace` shows it.
@@ -78,9 +88,13 @@ def correct(event: int, score: dict[str, list[str]], retract: bool, reason: str,
 
     if retract == bool(score):
         raise BadInput("give either --score, or --retract.")
+    if retract and key_file:
+        raise BadInput("a retraction is not signed by a person.", "Leave out --key-file.")
+    signer = private_key(key_file)
     with workspace() as space:
         scores = None if retract else rating.typed_scores(space.log.state(), score)
-        index = space.writer.record(lambda batch: rating.correct(batch, event, scores, reason))
+        index = space.writer.record(lambda batch: rating.correct(batch, event, scores, reason, signer))
+        say_signed(space, signer)
         say(f"Event {index} {'retracts' if retract else 'supersedes'} label {event}.", err=form != "text")
         stale = stale_cells(space.projection, event, index)
     if form == "text":

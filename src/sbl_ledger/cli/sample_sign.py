@@ -10,8 +10,8 @@ import click
 from sbl_ledger.cli.asking import NONE, ask, ask_scores
 from sbl_ledger.cli.common import Command
 from sbl_ledger.cli.output import Terminal, say
+from sbl_ledger.cli.people import passphrase
 from sbl_ledger.cli.views import quote
-from sbl_ledger.cli.vouching import passphrase_of
 from sbl_ledger.errors import BadInput
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def sign(page: Path, key_file: Path, output: Path, confirm: Path | None, again: 
     if max(again, default=0) > len(assignment.dialogues):
         raise BadInput(f"--again is {max(again)}, and the page's last dialogue is {len(assignment.dialogues)}.")
     proposals = read_proposals(confirm, assignment, Terminal()) if confirm else Labels()
-    key = read_private_key(key_file, lambda: passphrase_of(key_file))
+    key = read_private_key(key_file, lambda: passphrase(key_file))
     file = SignedFile(output, assignment, key, Terminal())
 
     _introduce(assignment, has_proposals=bool(confirm or again))

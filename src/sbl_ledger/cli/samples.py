@@ -10,6 +10,7 @@ from sbl_ledger.cli.asking import ask, ask_scores
 from sbl_ledger.cli.common import Group, comma_list, where_option, workspace
 from sbl_ledger.cli.live import count_option
 from sbl_ledger.cli.output import say
+from sbl_ledger.cli.people import key_file_option, private_key, say_signed
 from sbl_ledger.cli.sample_sign import sign
 from sbl_ledger.live.flags import SAMPLE_RATERS, SAMPLE_SIZE
 
@@ -75,23 +76,29 @@ def sheets(
 @sample.command()
 @click.argument("name")
 @by_turn_option
-def label(name: str, by_turn: bool) -> None:
+@key_file_option
+def label(name: str, by_turn: bool, key_file: Path | None) -> None:
     """Label a sample in the terminal, blind, as the actor.
 
     Each label is recorded at once. A blank leaves a score out, and q stops; the same command goes on.
     """
     from sbl_ledger.cli.views import quote
+    from sbl_ledger.domain.acts import has_erased_text
     from sbl_ledger.domain.state import seat
     from sbl_ledger.people import rating
     from sbl_ledger.people.sheets import blind_dialogues
     from sbl_ledger.recording.runs import Spellings
 
+    signer = private_key(key_file)
     with workspace() as space:
         state, writer, given = space.log.state(), space.writer, 0
         writer.signing_key()
         drawn, rater = rating.find_sample(state, name), Spellings.of_raters(state)(space.actor)
         try:
             for dialogue in blind_dialogues(state, space.log.shown, drawn):
+                if signer and has_erased_text(state, dialogue.ref):
+                    say(f"\n{dialogue.code} is passed over: a text of it is erased, so you cannot sign for it.")
+                    continue
                 known = state.dialogue(dialogue.ref.run, dialogue.ref.item)
                 left = [turn for turn, index in known.answers.items() if seat(index, "R2", rater) not in known.labels]
                 one_by_one = by_turn or len(left) < len(dialogue.turns)
@@ -107,10 +114,11 @@ def label(name: str, by_turn: bool) -> None:
                             "scores": scores,
                             "comment": ask("comment: ", ""),
                         }
-                        writer.record(partial(rating.give_label, ref=dialogue.ref, round_="R2", **about))  # type: ignore[arg-type]
+                        writer.record(partial(rating.give_label, ref=dialogue.ref, round_="R2", signer=signer, **about))  # type: ignore[arg-type]
                         given += 1
         except EOFError:
             pass
+        say_signed(space, signer)
     say(f"\nLabels recorded for {rater}: {given}.")
 
 

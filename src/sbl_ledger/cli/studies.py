@@ -11,6 +11,7 @@ from sbl_ledger.cli.auditing import strict_options, witness_option
 from sbl_ledger.cli.common import CHECK_FAILED, Group, format_option, workspace
 from sbl_ledger.cli.importing import encoding_option
 from sbl_ledger.cli.output import paint, print_rows, say
+from sbl_ledger.cli.people import person_option
 from sbl_ledger.cli.viewing import key_option, since_option
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ def register(file: str, encoding: str | None) -> None:
 @key_option
 @since_option
 @witness_option
+@person_option
 @certificate_option
 @strict_options
 @format_option()
@@ -60,6 +62,7 @@ def check_study(
     key: str | None,
     since: str | None,
     witnesses: Sequence[str],
+    people: Sequence[str],
     authority_cert: Path | None,
     strict: bool,
     accept: Sequence[str],
@@ -76,7 +79,8 @@ def check_study(
 
     demands = Demands(strict=strict, accepted=accepted_codes(accept))
     with workspace() as space:
-        checks = space.check_studies(name, space.anchors(key, since, witnesses, authority_cert), demands)
+        anchors = space.anchors(key, since, witnesses, authority_cert, people=people)
+        checks = space.check_studies(name, anchors, demands)
     if form != "text":
         print_rows(COLUMNS, (row for check in checks for row in check.outcome.rows()), form)
     for check in checks:

@@ -6,7 +6,7 @@ import click
 
 from sbl_ledger.cli.common import CHECK_FAILED
 from sbl_ledger.cli.output import paint, paragraph, say
-from sbl_ledger.cli.vouchers import print_sign_off, print_witness
+from sbl_ledger.cli.vouchers import print_person, print_sign_off, print_witness
 from sbl_ledger.disclosures import Account
 from sbl_ledger.disclosures.inquiry import grouped
 from sbl_ledger.disclosures.overview import overview
@@ -18,6 +18,7 @@ from sbl_ledger.verify.report import Report
 
 _OF_ONE_CODE = 3
 """The screen has so many warnings of one code. `disclosures` has all."""
+_PEOPLE = 30
 
 
 def exit_unless_verified(report: Report, context: click.Context) -> None:
@@ -35,6 +36,7 @@ def print_report(report: Report, has_since: bool) -> None:
     if report.account:
         _print_results(report.account)
         _print_makers(report.account)
+        _print_people(report.account)
         _print_warnings(report.account, report.demands.accepted, _OF_ONE_CODE)
         _print_vouchers(report)
         _print_limits(report, report.account, has_since)
@@ -103,6 +105,15 @@ def _print_makers(account: Account) -> None:
     for words in overview(account):
         paragraph(words, "  ")
     say("  In full, with the way to each rubric and system prompt: sbl-ledger disclosures", dim=True)
+
+
+def _print_people(account: Account) -> None:
+    if account.people:
+        _heading("WHO LABELLED AND REVIEWED")
+    for person in account.people[:_PEOPLE]:
+        print_person(person)
+    if len(account.people) > _PEOPLE:
+        say(f"  And {len(account.people) - _PEOPLE:,} more: sbl-ledger person list")
 
 
 def _print_warnings(account: Account, accepted: Collection[str], most: int | None) -> None:

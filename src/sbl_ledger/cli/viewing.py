@@ -1,12 +1,14 @@
 """Commands for those who would rather look than type."""
 
 import signal
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from sbl_ledger.cli.common import Command, workspace
 from sbl_ledger.cli.output import say
+from sbl_ledger.cli.people import person_option
 from sbl_ledger.domain.examples import MAX_EXAMPLES, USUAL_EXAMPLES
 
 key_option = click.option("--key", metavar="VKEY|FILE", help="The public key, as you got it from the ledger's owner.")
@@ -31,7 +33,8 @@ examples_option = click.option(
 @click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 takes a free one.")
 @key_option
 @since_option
-def serve(port: int, key: str | None, since: str | None) -> None:
+@person_option
+def serve(port: int, key: str | None, since: str | None, people: Sequence[str]) -> None:
     """Look through a ledger or a bundle in a browser, from any number to its raw responses.
 
     It listens on this machine only, and records nothing. It verifies the ledger at the start, and again
@@ -40,7 +43,7 @@ def serve(port: int, key: str | None, since: str | None) -> None:
     from sbl_ledger.web.app import serving
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its temporary files are removed
-    with workspace() as space, serving(space, space.anchors(key, since), port) as (url, server):
+    with workspace() as space, serving(space, space.anchors(key, since, people=people), port) as (url, server):
         say(f"The viewer is at {url}")
         server.run()
 
@@ -48,10 +51,18 @@ def serve(port: int, key: str | None, since: str | None) -> None:
 @click.command(cls=Command)
 @click.option("-o", "--output", required=True, metavar="FILE.html", type=click.Path(path_type=Path))
 @key_option
+@person_option
 @organisation_option
 @examples_option
 @click.pass_context
-def report(context: click.Context, output: Path, key: str | None, organisation: str | None, examples: int) -> None:
+def report(
+    context: click.Context,
+    output: Path,
+    key: str | None,
+    people: Sequence[str],
+    organisation: str | None,
+    examples: int,
+) -> None:
     """Write a report: one HTML file with what was evaluated, the warnings, the method, the results and examples.
 
     The ledger is verified first, and one that fails gets no report.
@@ -62,7 +73,7 @@ def report(context: click.Context, output: Path, key: str | None, organisation: 
 
     choices = Choices.given(organisation, examples)
     with workspace() as space:
-        verified = space.verify(space.anchors(key, None))
+        verified = space.verify(space.anchors(key, None, people=people))
         if not verified.ok:
             print_report(verified, has_since=False)
             exit_unless_verified(verified, context)

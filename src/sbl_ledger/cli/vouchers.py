@@ -1,6 +1,8 @@
-"""Who vouches for a verified ledger or bundle, as text for people: its witnesses, and those who signed off."""
+"""Who vouches for a verified ledger or bundle, as text for people: witnesses, raters, and those who signed off."""
 
 from sbl_ledger.cli.output import paragraph, say
+from sbl_ledger.disclosures.signers import Person
+from sbl_ledger.domain.names import counted
 from sbl_ledger.formats.attestations import SignOff
 from sbl_ledger.proof.signers import SignerKey
 from sbl_ledger.verify.report import Witnessed
@@ -19,6 +21,19 @@ def print_witness(witnessed: Witnessed) -> None:
             f"It does NOT cover the results of: {runs}. Later events could have changed them.", "    ", fg="yellow"
         )
     paragraph("A witness sees only hashes. It does not say that the results are right, or the latest.", "    ")
+
+
+def print_person(person: Person) -> None:
+    counts = [(person.labels, "label"), (person.reviews, "review")]
+    work = " and ".join(counted(number, noun) for number, noun in counts if number) or "nothing"
+    if dropped := person.dropped + person.not_found:
+        work += f"; {dropped:,} more that they signed {'is' if dropped == 1 else 'are'} NOT here"
+    if person.key is None:
+        say(f"  {person.name}: {work}, not signed", fg="yellow")
+        return
+    whose = "a key that you gave" if person.is_known else "not a key that you gave as --person"
+    say(f"  {person.name}: {work}", fg="yellow" if dropped else None)
+    say(f"    signed with {person.key.fingerprint}, {whose}", fg=None if person.is_known else "yellow")
 
 
 def print_sign_off(sign_off: SignOff) -> None:

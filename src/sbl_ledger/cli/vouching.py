@@ -1,7 +1,5 @@
 """Commands by which others vouch for the evidence: a witness for its history, and a person for a bundle."""
 
-import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,8 +9,8 @@ from sbl_ledger.cli.anchoring import certificate_option
 from sbl_ledger.cli.auditing import complete_option, witness_option
 from sbl_ledger.cli.common import Command, setting, workspace
 from sbl_ledger.cli.output import Terminal, say
+from sbl_ledger.cli.people import passphrase, person_option
 from sbl_ledger.cli.viewing import key_option, since_option
-from sbl_ledger.errors import BadInput
 
 _FILE = click.Path(path_type=Path)
 
@@ -47,6 +45,7 @@ def witness(url: str, witness_key: str) -> None:
 @key_option
 @since_option
 @witness_option
+@person_option
 @certificate_option
 @complete_option
 @click.pass_context
@@ -62,6 +61,7 @@ def attest(
     key: str | None,
     since: str | None,
     witnesses: Sequence[str],
+    people: Sequence[str],
     authority_cert: Path | None,
     require_complete: bool,
 ) -> None:
@@ -79,9 +79,9 @@ def attest(
     from sbl_ledger.workspace import Workspace
 
     demands = Demands(require_complete, strict, accepted_codes(accept))
-    request = attesting.Request(key_file, lambda: passphrase_of(key_file), name, statement, output)
+    request = attesting.Request(key_file, lambda: passphrase(key_file), name, statement, output)
     with Workspace(bundle, setting("graph"), setting("actor"), None, Terminal()) as space:
-        anchors = space.anchors(key, since, witnesses, authority_cert)
+        anchors = space.anchors(key, since, witnesses, authority_cert, people=people)
         report, sign_off = attesting.attest(space, request, anchors, demands)
     print_report(report, since is not None)
     if sign_off is None:
@@ -94,13 +94,3 @@ def attest(
     if sign_off.warnings.unaccepted:
         codes = ",".join(sign_off.warnings.unaccepted)
         say(f"If you have weighed those warnings and accept them, sign again with --accept {codes}.", err=True)
-
-
-def passphrase_of(key_file: Path) -> str:
-    if (given := os.environ.get("SBL_PASSPHRASE")) is not None:
-        return given
-    if not sys.stdin.isatty():
-        if line := sys.stdin.readline():
-            return line.rstrip("\r\n")
-        raise BadInput(f"{key_file}: this key has a passphrase.", "Run this in a terminal, or set SBL_PASSPHRASE.")
-    return str(click.prompt(f"Passphrase of {key_file}", hide_input=True, err=True))

@@ -33,8 +33,10 @@ from sbl_ledger.disclosures import (
 )
 from sbl_ledger.disclosures.account import Account
 from sbl_ledger.disclosures.inquiry import Inquiry
+from sbl_ledger.disclosures.signers import people_of, work_of_people
 from sbl_ledger.domain.disclosures import Disclosure, worst_first
 from sbl_ledger.domain.extent import Extent
+from sbl_ledger.domain.people import Known
 from sbl_ledger.domain.rules.context import OldReading
 from sbl_ledger.graph.engine import Engine
 from sbl_ledger.ledger.log import Log
@@ -74,15 +76,16 @@ def disclose(
     size: int | None = None,
     witnessed: int = 0,
     old_readings: Sequence[OldReading] | None = None,
+    known: Sequence[Known] = (),
 ) -> Account:
     """The graph must have the log's events. With `extent`, it is the account that such a bundle will give.
 
     The rest is what a verification knows: the events that it covered, how many of them a witness countersigned, and
-    the old readings that its replay met.
+    the old readings that its replay met. `known` are the people whose keys the reader gave.
     """
-    inquiry = Inquiry(engine, log, extent, size, witnessed=witnessed, old_readings=old_readings)
+    inquiry = Inquiry(engine, log, extent, size, witnessed=witnessed, old_readings=old_readings, known=known)
     found = worst_first(disclosure for find in _ALL for disclosure in find(inquiry))
-    return Account(inquiry.state, inquiry.results, found, inquiry.outcomes)
+    return Account(inquiry.state, inquiry.results, found, inquiry.outcomes, people_of(inquiry, work_of_people(inquiry)))
 
 
 def warnings_of(engine: Engine, log: Log, runs: Sequence[int], extent: Extent | None = None) -> list[Disclosure]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sbl_ledger.disclosures.results import Result
+from sbl_ledger.disclosures.signers import Person
 from sbl_ledger.domain.disclosures import Disclosure
 from sbl_ledger.domain.state import State
 from sbl_ledger.studies.outcome import Outcome
@@ -23,6 +24,7 @@ class Account:
     """Worst first."""
     outcomes: Sequence[Outcome] = ()
     """Of every study."""
+    people: Sequence[Person] = ()
 
     @property
     def warnings(self) -> list[Disclosure]:

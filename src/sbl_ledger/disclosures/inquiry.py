@@ -8,6 +8,7 @@ from typing import TypeVar
 from sbl_ledger.disclosures.results import Result, results_of
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.extent import Extent
+from sbl_ledger.domain.people import Known
 from sbl_ledger.domain.rules.context import OldReading
 from sbl_ledger.domain.studies import all_studies
 from sbl_ledger.domain.texts import Absent
@@ -37,6 +38,7 @@ class Inquiry:
         is_brief: bool = False,
         witnessed: int = 0,
         old_readings: Sequence[OldReading] | None = None,
+        known: Sequence[Known] = (),
     ) -> None:
         """A brief one leaves out what takes long: numbers before and after, and reading many replies again."""
         self.engine = engine
@@ -48,6 +50,7 @@ class Inquiry:
         self.is_brief = is_brief
         self.witnessed = witnessed
         self.old_readings = old_readings
+        self.known = known
 
     def rows(
         self, query: str, kind: Callable[..., R], parts: Mapping[str, str] | None = None, /, **parameters: object

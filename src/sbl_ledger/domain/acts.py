@@ -12,7 +12,7 @@ from pydantic import Field
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.events.base import Index, Moment, Scores, Turn
 from sbl_ledger.domain.names import Digest, Model
-from sbl_ledger.domain.requests import goal_blobs
+from sbl_ledger.domain.requests import goal_blobs, is_erased
 from sbl_ledger.domain.state import State
 from sbl_ledger.domain.texts import name_of
 from sbl_ledger.proof import canonical, dsse
@@ -68,6 +68,11 @@ def rated_texts(state: State, run: int, item: int, turn: int | None) -> dict[str
         if prompts.is_golden and number < last:
             texts[f"history_reply.{number}"] = prompts.blobs[f"assistant.{number}"]
     return texts
+
+
+def has_erased_text(state: State, ref: ev.DialogueRef) -> bool:
+    """Of those that a rater is shown. A signature would vouch for a text that its signer could not read."""
+    return is_erased(state, ref.run, ref.item, state.prompts(ref.run, ref.item).turns, rater="", whole=True)
 
 
 def label_act(

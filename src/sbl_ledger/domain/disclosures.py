@@ -37,7 +37,7 @@ CODES = {
     "uneven-judge": Kind("warning", "a judge did not judge every run alike"),
     "old-reading": Kind("warning", "an earlier release read replies otherwise"),
     "chosen-sample": Kind("warning", "the owner had a hand in a sample"),
-    "unsigned-people": Kind("warning", "people are named who did not sign"),
+    "unsigned-people": Kind("warning", "what is in people's names is not confirmed by them"),
     "clock": Kind("warning", "the dates are out of order"),
     "study": Kind("fact", "what was planned beforehand, and how it came out"),
     "method": Kind("fact", "how the results were made"),
@@ -99,6 +99,8 @@ class Disclosure:
     """Set where it bears only on one judge's labels."""
     of_people: bool = False
     """It bears only on tables that read people's labels."""
+    of_reader: bool = False
+    """It stands or falls by what the reader gave, such as a person's key. Another reader may not have it."""
     method: Method | None = None
     evidence: Sequence[str] = ()
     """The arguments of a command that shows more than its first event does."""

@@ -20,7 +20,8 @@ from sbl_ledger.studies.departures import runs_ever_planned
 OWN_NAME = "give a benchmark of your own a name of its own"
 DEFAULT_SEED = "leave out --seed"
 
-_OF_PEOPLE = Notice("unsigned-people", "A label under a person's name, which only the ledger's key signs,")
+_SIGN = "have them sign, on the labelling page or with --key-file"
+_OF_PEOPLE = Notice("unsigned-people", "A label under a person's name, which only the ledger's key signs,", _SIGN)
 _FLAGS = {
     "kept": Notice("unchecked-labels", "Keeping a file's score where the reply gives no clear verdict"),
     "overruled": Notice("relabelled", "A file's score that is not the verdict of its judge's reply"),
@@ -42,8 +43,9 @@ def of_event(batch: Batch, built_in: BuiltIn | None, body: ev.AnyBody) -> Iterat
             yield Notice("cut-short", "An answer that ended at the token limit, or was asked with a stop sequence,")
         case ev.LabelRetracted():
             yield Notice("relabelled", "Retracting a label")
-        case ev.ItemReviewed():
-            yield Notice("unsigned-people", "A review under a person's name, which only the ledger's key signs,")
+        case ev.ItemReviewed(signed=None):
+            deed = "A review under a person's name, which only the ledger's key signs,"
+            yield Notice("unsigned-people", deed, "have them sign with --key-file")
         case ev.ItemRecorded() if built_in and built_in.is_foreign(body):
             yield of_foreign_items(built_in)
         case ev.DialogueRecorded() if built_in:
@@ -80,7 +82,7 @@ def _of_answer(call: ev.Call) -> Iterator[Notice]:
 def _of_label(batch: Batch, label: ev.LabelRecorded) -> Iterator[Notice]:
     if label.flag:
         yield _FLAGS[label.flag]
-    if label.round != "R1":
+    if label.round != "R1" and not label.signed:
         yield _OF_PEOPLE
     if label.supersedes is not None:
         yield Notice("relabelled", "Correcting a label")

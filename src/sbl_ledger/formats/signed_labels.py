@@ -1,7 +1,9 @@
 """The file in which a rater hands in their labels, signed (docs/format.md, "People's signatures")."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Final, Literal
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -10,11 +12,14 @@ from pydantic import Field, ValidationError
 from sbl_ledger.domain.acts import LabelAct, statement
 from sbl_ledger.domain.events.people import MAX_ACTS
 from sbl_ledger.domain.names import Digest, Model, Name
+from sbl_ledger.domain.people import Known
 from sbl_ledger.domain.texts import text_name
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.files import InputFile
+from sbl_ledger.formats.ssh import read_signer
 from sbl_ledger.proof.notes import NoteError, base64, unbase64
 from sbl_ledger.proof.signers import SignerKey
+from sbl_ledger.reporting import Reporter
 
 FORMAT: Final = "sbl-ledger signed labels 1"
 _MAX_FILE = 64 << 20
@@ -49,6 +54,25 @@ def signed_file(
         "signature": base64(key.sign(statement(ledger, person, [act.digest for act in acts]))),
     }
     return json.dumps(document, indent=1).encode() + b"\n"
+
+
+def is_signed_labels(file: InputFile) -> bool:
+    """A sheet never starts with a brace, and a file that is cut off or re-saved still names its format."""
+    start = file.start().replace(b"\0", b"")  # as UTF-16 has them
+    return start.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith(b"{") and (
+        FORMAT[:-2].encode() in start or file.path.name.endswith(".labels.json")
+    )
+
+
+def read_known(key_or_path: str, reporter: Reporter) -> Known:
+    """For `--person`."""
+    if os.path.isfile(key_or_path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
+        file = InputFile(Path(key_or_path), reporter)
+        if is_signed_labels(file):
+            labels = read_signed_labels(file)
+            return Known(labels.signer, key_or_path, {act.digest for act in labels.acts})
+    key = read_signer(key_or_path, reporter, "--person")
+    return Known(key, str(key))
 
 
 def read_signed_labels(file: InputFile) -> SignedLabels:

@@ -66,7 +66,7 @@ COMMANDS = [
     ),
     ImportCommand(
         "labels",
-        "People's labels, as CSV or XLSX.\n\n"
+        "People's labels, as CSV or XLSX, or as the signed file that a labelling page saves.\n\n"
         "The columns are item, model, rater, one for each criterion, and optionally turn (blank for the whole "
         "dialogue), comment, variant and repeat. A sheet from `sample sheets` needs nothing more than its scores.",
         [

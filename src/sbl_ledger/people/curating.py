@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Literal, TypedDict
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Value
 from sbl_ledger.domain.curation import Status
@@ -15,6 +17,7 @@ from sbl_ledger.errors import BadInput
 from sbl_ledger.ledger.batch import Batch
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.recording.runs import find_release
+from sbl_ledger.recording.signatures import add_act
 
 
 class ItemRow(TypedDict):
@@ -56,7 +59,14 @@ def item_rows(state: State) -> Iterator[ItemRow]:
         yield ItemRow(item=item.key, version=version, status=state.status(index), author=item.author, event=index)
 
 
-def review(batch: Batch, key: str, failed: Sequence[ev.Quality], comment: str | None, audit: int | None = None) -> int:
+def review(
+    batch: Batch,
+    key: str,
+    failed: Sequence[ev.Quality],
+    comment: str | None,
+    signer: Ed25519PrivateKey | None = None,
+    audit: int | None = None,
+) -> int:
     body = ev.ItemReviewed(
         item=find_item(batch.state, key),
         reviewer=batch.actor,
@@ -65,7 +75,7 @@ def review(batch: Batch, key: str, failed: Sequence[ev.Quality], comment: str | 
         audit=audit,
         blobs={"comment": batch.put(comment)} if comment else {},
     )
-    return batch.add(body)
+    return add_act(batch, body, signer)
 
 
 def open_audit(batch: Batch, day: str | None, percent: int, seed: int | None) -> int:
@@ -82,14 +92,16 @@ def open_audit(batch: Batch, day: str | None, percent: int, seed: int | None) ->
     return batch.add(ev.AuditOpened(day=day or waiting[0], items=items, percent=percent, seed=seed, drawn=drawn))
 
 
-def audit_item(batch: Batch, key: str, failed: Sequence[ev.Quality], comment: str | None) -> int:
+def audit_item(
+    batch: Batch, key: str, failed: Sequence[ev.Quality], comment: str | None, signer: Ed25519PrivateKey | None = None
+) -> int:
     """Records an expert's verdict, and with the last one the audit's result. Returns the audit."""
     item = find_item(batch.state, key)
     audits = batch.state.curation.audits
     index = next((index for index, audit in audits.items() if item in audit.pending), None)
     if index is None:
         raise BadInput(f"no audit waits for a verdict on item {key}.", "`sbl-ledger audit list` shows what does.")
-    review(batch, key, failed, comment, index)
+    review(batch, key, failed, comment, signer, index)
     if not audits[index].pending:
         batch.add(ev.AuditClosed(audit=index, passed=audits[index].passes))
     return index

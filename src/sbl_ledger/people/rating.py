@@ -3,16 +3,19 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Score
 from sbl_ledger.domain.filters import Where, resolve_facets
-from sbl_ledger.domain.names import choose, clean_name, excerpt, fold
+from sbl_ledger.domain.names import alike, choose, clean_name, excerpt, fold
 from sbl_ledger.domain.sampling import select_dialogues, usual_strata
 from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.scores import typed_score
 from sbl_ledger.ledger.batch import Batch
 from sbl_ledger.recording.runs import Spellings, join_rater
+from sbl_ledger.recording.signatures import add_act
 
 _PLAIN_NAME = re.compile(r"\w[\w .'-]*")
 """Such a name is safe in a file's name, and comes back from a spreadsheet as it went in."""
@@ -75,7 +78,13 @@ def typed_scores(state: State, given: Mapping[str, Sequence[str]]) -> dict[str, 
 
 
 def give_label(
-    batch: Batch, ref: ev.DialogueRef, turn: int | None, round_: ev.Round, scores: dict[str, Score], comment: str | None
+    batch: Batch,
+    ref: ev.DialogueRef,
+    turn: int | None,
+    round_: ev.Round,
+    scores: dict[str, Score],
+    comment: str | None,
+    signer: Ed25519PrivateKey | None = None,
 ) -> int:
     """A label by the actor."""
     state = batch.state
@@ -89,21 +98,22 @@ def give_label(
     if round_ == "R2":
         join_rater(batch, ref.run, rater)
     blobs = {"comment": batch.put(comment)} if comment and comment.strip() else {}
-    return batch.add(
-        ev.LabelRecorded(
-            run=ref.run,
-            item=ref.item,
-            turn=turn,
-            responses=responses,
-            round=round_,
-            rater=rater,
-            scores=scores,
-            blobs=blobs,
-        )
+    label = ev.LabelRecorded(
+        run=ref.run,
+        item=ref.item,
+        turn=turn,
+        responses=responses,
+        round=round_,
+        rater=rater,
+        scores=scores,
+        blobs=blobs,
     )
+    return add_act(batch, label, signer)
 
 
-def correct(batch: Batch, index: int, scores: dict[str, Score] | None, reason: str) -> int:
+def correct(
+    batch: Batch, index: int, scores: dict[str, Score] | None, reason: str, signer: Ed25519PrivateKey | None = None
+) -> int:
     """Supersedes a label with one that has these scores changed or, without scores, retracts it."""
     old = batch.log.event(index).body
     if not isinstance(old, ev.LabelRecorded):
@@ -118,6 +128,8 @@ def correct(batch: Batch, index: int, scores: dict[str, Score] | None, reason: s
             f"label {index} is a judge's, and must say what its reply says.",
             "Take it back with --retract, or overrule it with `adjudicate`.",
         )
+    if signer and not alike(old.rater, batch.actor):
+        raise BadInput(f"label {index} is that of {old.rater}, and {batch.actor} cannot sign for them.")
     answers = batch.state.dialogue(old.run, old.item).answers
     merged = old.scores | scores
     # A label of the whole dialogue takes in the turns that were answered since.
@@ -129,6 +141,7 @@ def correct(batch: Batch, index: int, scores: dict[str, Score] | None, reason: s
         "responses": responses,
         "supersedes": index,
         "source": None,
+        "signed": None,
         "blobs": old.blobs | blobs,
     }
-    return batch.add(old.model_copy(update=changes))
+    return add_act(batch, old.model_copy(update=changes), signer)

@@ -11,7 +11,7 @@ run or is shared (docs/format.md).
 
 What the auditor may bring (`Anchors` in anchoring.py): the owner's public key; a *kept* checkpoint, from an earlier
 visit; the keys of *witnesses*, who cosigned the ledger or countersigned that checkpoint; the certificates of timestamp
-authorities; and people's *attestations* on a bundle, with their keys.
+authorities; people's *attestations* on a bundle, with their keys; and the keys of raters and reviewers.
 
 A ledger is verified when every step below has run and found no problem. Each step is the module of its name, and
 names the events at fault. run.py takes them in order, but for the end of step 0 and of step 1, which wait for later
@@ -55,7 +55,8 @@ ledger, so the verdict is then "could not check", with the steps that did pass. 
 
 What it does not show (docs/threats.md has more):
 
-- That a response came from the model named, or a label from the person named. The key's holder says so.
+- That a response came from the model named. The key's holder says so.
+- That a label came from the person named, unless they signed it, and the auditor has their key from them.
 - That a judge or a rater was right. It shows what they said, and that the tables follow from that.
 - That this release's queries are right. Step 8 runs the code that made the tables. Read cypher/tables/, or have
   `trace` count a cell again without them.

@@ -47,10 +47,12 @@ class ReportDict(TypedDict):
     """These two are empty unless every step passed."""
     unaccepted: list[str]
     """The codes of the warnings that the reader has not accepted."""
+    people: list[dict[str, Any]]
+    """Who labelled or reviewed, with the key that signed it, if any."""
     witnesses: list[dict[str, Any]]
     """What each witness that the reader named has vouched for."""
     sign_offs: list[dict[str, Any]]
-    """The predicate of each attestation that the reader gave. These two are empty unless every step passed."""
+    """The predicate of each attestation that the reader gave. These three are empty unless every step passed."""
 
 
 @dataclass(frozen=True)
@@ -206,6 +208,7 @@ class Report:
             "results": self.account.result_rows() if self.account else [],
             "disclosures": self.account.rows() if self.account else [],
             "unaccepted": self.unaccepted,
+            "people": [each.as_dict() for each in self.account.people] if self.account else [],
             "witnesses": [each.as_dict() for each in self.witnessed] if self.account else [],
             "sign_offs": [each.sign_off.model_dump() for each in self.attestations],
         }

@@ -96,7 +96,9 @@ def _take_steps(
         if not report.has_problems:
             witnessed = max((each.size for each in report.witnessed), default=0)
             old_readings = None if start else replayed.old_readings
-            report.account = disclose(engine, log, size=report.size, witnessed=witnessed, old_readings=old_readings)
+            report.account = disclose(
+                engine, log, size=report.size, witnessed=witnessed, old_readings=old_readings, known=anchors.people
+            )
 
     # Step 9: people have signed off on just that.
     if isinstance(source, Bundle) and report.account and anchors.attestations:

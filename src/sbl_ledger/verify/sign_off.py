@@ -5,7 +5,8 @@ It runs only if the auditor gives attestations, and last, since it needs the res
 1. Each attestation is signed by the key that it names, and the auditor gave that key.
 2. Its digest is that of the bundle's file, and its origin, size and root are those of the bundle's checkpoint.
 3. Its results are those that were just computed: none is changed, added or left out.
-4. Its warnings, accepted or not, are those that stand.
+4. Its warnings, accepted or not, are those that stand. The signer may have had other people's keys than the auditor,
+   and a warning that rests on those alone is not compared.
 5. Each key that the auditor gave has signed an attestation.
 
 A warning that the signer accepts is not thereby accepted for the auditor. The name, the time and the words of a
@@ -25,6 +26,8 @@ from sbl_ledger.tables.stats.means import number
 from sbl_ledger.verify.report import Step
 
 _TOLERANCE = 1e-9
+_OF_READERS = ("unsigned-people",)
+"""The codes that one reader can be shown, and another not."""
 
 
 def check_sign_offs(step: Step, anchors: Anchors, bundle_sha256: str, head: Checkpoint, account: Account) -> None:
@@ -54,7 +57,7 @@ def faults_of(
         yield "the checkpoint that it names is not this bundle's"
     else:
         yield from _faults_of_results(sign_off.results, results_to_sign(account))
-        yield from _faults_of_warnings(sign_off, account.codes())
+        yield from _faults_of_warnings(sign_off, account)
 
 
 def results_to_sign(account: Account) -> list[SignedResult]:
@@ -111,11 +114,12 @@ def _figures(result: SignedResult) -> str:
     return f"{value} (n {result.n:,}, missing {result.missing:,})"
 
 
-def _faults_of_warnings(sign_off: SignOff, standing: Sequence[str]) -> Iterator[str]:
+def _faults_of_warnings(sign_off: SignOff, account: Account) -> Iterator[str]:
+    standing = dict.fromkeys(each.code for each in account.warnings if not each.of_reader)
     listed = [*sign_off.warnings.accepted, *sign_off.warnings.unaccepted]
     if unseen := [code for code in standing if code not in listed]:
         yield f"it leaves out warnings that stand: {', '.join(unseen)} (its signer verified with {sign_off.verifier})"
-    if others := [code for code in listed if code not in standing]:
+    if others := [code for code in listed if code not in (*standing, *_OF_READERS)]:
         yield f"it lists warnings that do not stand: {', '.join(others)} (its signer verified with {sign_off.verifier})"
     elif len(set(listed)) < len(listed):
         yield "it lists a warning twice"

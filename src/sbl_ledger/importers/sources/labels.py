@@ -1,4 +1,7 @@
-"""Sheets of people's labels: those that name each dialogue, and the blind ones of `sample sheets`."""
+"""Sheets of people's labels: those that name each dialogue, and the blind ones of `sample sheets`.
+
+A file that a rater signed is no sheet, and has a recorder of its own.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,11 +10,13 @@ from difflib import get_close_matches
 from sbl_ledger.domain.benchmark import Benchmark, Score
 from sbl_ledger.domain.events import Round
 from sbl_ledger.domain.names import clean_name, excerpt, fold
+from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.blind import CODE, WHOLE
 from sbl_ledger.formats.files import InputFile
 from sbl_ledger.formats.records import Record
 from sbl_ledger.formats.scores import person_score
 from sbl_ledger.formats.sheets import Sheet, read_sheet
+from sbl_ledger.formats.signed_labels import is_signed_labels
 from sbl_ledger.importers.drafts import ItemRef, LabelDraft, item_ref
 from sbl_ledger.importers.duplicates import Identity, unique
 from sbl_ledger.importers.job import Import
@@ -19,6 +24,7 @@ from sbl_ledger.importers.matching import ItemFinder, is_outside_plan
 from sbl_ledger.importers.protocol import Importer, ImportOptions
 from sbl_ledger.importers.recorders.labels import add_label, label_title, voter
 from sbl_ledger.importers.recorders.responses import RunAndItem
+from sbl_ledger.importers.recorders.signed_labels import record_signed_files
 from sbl_ledger.importers.unread import watched
 from sbl_ledger.recording.runs import Spellings, find_run
 from sbl_ledger.recording.samples import find_sampled
@@ -28,12 +34,17 @@ _SHOWN = ("user", "response", "history_reply")
 
 
 def record_labels(job: Import, options: ImportOptions) -> None:
+    signed = [file for file in job.files if is_signed_labels(file)]
+    if signed and (options.round != "R2" or options.rater):
+        raise BadInput(f"{signed[0].path}: its rater and its round are signed.", "Leave out --rater and --round.")
+    record_signed_files(job, signed)
+
     items = ItemFinder(job, options.language)
     spelling = Spellings.of_raters(job.state)
     rater = None if options.rater is None else clean_name(options.rater, "--rater")
 
     def read(file: InputFile) -> Iterator[LabelDraft]:
-        for draft in _read(job, file, options.round, rater):
+        for draft in () if file in signed else _read(job, file, options.round, rater):
             yield replace(draft, rater=spelling(draft.rater))
 
     def locate(draft: LabelDraft) -> RunAndItem:
