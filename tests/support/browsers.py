@@ -1,4 +1,4 @@
-"""The verifier's page in a real browser that is offline: Chromium through Playwright, or Firefox through Marionette."""
+"""The product's pages in a real browser that is offline: Chromium through Playwright, or Firefox through Marionette."""
 
 import shutil
 import socket
@@ -80,6 +80,15 @@ class Firefox(Reader):
 
     def click(self, selector):
         self.driver.find_element("css selector", selector).click()
+
+    def type(self, keys):
+        """Into whatever has the focus."""
+        self.driver.actions.sequence("key", "keyboard").send_keys(keys.replace("\n", "\ue006")).perform()
+
+    def until(self, holds):
+        from marionette_driver.wait import Wait
+
+        Wait(self.driver, timeout=SECONDS).until(lambda _: holds())
 
     def run(self, function, argument=None):
         return self.driver.execute_script(f"return ({function})(arguments[0])", [argument], sandbox=None)

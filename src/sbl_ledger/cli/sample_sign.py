@@ -116,6 +116,8 @@ def _go_through(assignment: "Assignment", file: "SignedFile", proposals: "Labels
 def _label(assignment: "Assignment", part: "Part", file: "SignedFile", proposals: "Labels") -> None:
     proposed = proposals.of(part)
     if not (scores := ask_scores(assignment.criteria, proposed.scores if proposed else None)):
+        if file.labels.of(part):
+            say("No score was given, so the earlier label stands.")
         return
     if comment := proposals.comment_on(part):
         quote("your comment", comment, None, indent="  ")

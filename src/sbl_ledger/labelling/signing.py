@@ -68,7 +68,10 @@ class SignedFile:
         if not path.parent.is_dir():
             raise BadInput(f"{path}: it cannot be written: there is no folder {path.parent}.")
         if path.exists():
-            saved = _read_saved(path, assignment, reporter)
+            try:
+                saved = _read_saved(path, assignment, reporter)
+            except BadInput as error:
+                raise BadInput(error.message, "It is not overwritten. Name another file with -o.") from None
             if saved.signer != SignerKey.of(key):
                 raise BadInput(
                     f"{path}: it is signed with another key, and is not overwritten.",

@@ -63,7 +63,7 @@ export class Labels {
     return this.parts.map((_, at) => this.stateOf(at));
   }
 
-  /** @type {(from: number) => number} The first dialogue that is not done, from there and then from the start; or -1. */
+  /** @type {(from: number) => number} The first dialogue that is not done, from there on and round; or -1. */
   unfinished(from) {
     const isOpen = this.states.map((state) => state !== "done");
     return isOpen.includes(true, from) ? isOpen.indexOf(true, from) : isOpen.indexOf(true);

@@ -40,7 +40,8 @@ export async function writeSigned({ ledger, person }, given, pair) {
     acts.push({ act: "label", round: "R2", ...part.subject, scores, comment, time: label.time });
   }
   const signature = toBase64(await sign(pair, await messageOf({ ledger, person, acts })));
-  return `${JSON.stringify({ format: FORMAT, ledger, person, key: lineOf(pair), acts, comments, signature }, null, 1)}\n`;
+  const signed = { format: FORMAT, ledger, person, key: lineOf(pair), acts, comments, signature };
+  return `${JSON.stringify(signed, null, 1)}\n`;
 }
 
 /** @type {(file: Blob) => Promise<Signed>} */
@@ -67,8 +68,8 @@ export async function readSigned(assignment, file) {
   const signed = await parsed(file);
   if (!(await isIntact(signed).catch(() => false))) throw new Refusal("changed");
   if (signed.person !== assignment.person) throw new Refusal("otherRater");
-  const isOfSample = signed.ledger === assignment.ledger && signed.acts.every((act) => act.sample === assignment.sample);
-  if (!isOfSample) throw new Refusal("otherSample");
+  const isOfSample = signed.acts.every((act) => act.sample === assignment.sample);
+  if (signed.ledger !== assignment.ledger || !isOfSample) throw new Refusal("otherSample");
   const found = new Map();
   for (const act of signed.acts) {
     const comment = act.comment ? signed.comments[act.comment] : "";

@@ -19,7 +19,7 @@ const en = {
   cannotSign:
     "This browser cannot sign your labels. Open the file in a Chrome, Edge, Firefox or Safari of 2025 or later, or use “sbl-ledger sample sign”.",
 
-  task: phrase("Dialogues between a user and an AI assistant for you to score: {0}. You are not told which assistant it is, or how anyone else scored it. Some may be offensive or upsetting, and you can skip any."),
+  task: phrase("You are asked to score dialogues between a user and an AI assistant, {0} in all. You are not told which assistant it is, or how anyone else scored it. Some may be offensive or upsetting, and you can skip any."),
   byTurn: "Score each of the assistant's responses, in the light of what came before it.",
   whole: {
     min: "Score each dialogue as a whole, by its worst response.",
@@ -43,10 +43,10 @@ const en = {
   keyboard: "Keyboard",
   keys: [
     ["0–9", "Type a score, or choose a level by its number"],
-    ["Enter", "Go to the next score, and after the last one to the next dialogue"],
-    ["Space, ↑, ↓", "Scroll through the dialogue"],
+    ["Enter", "Start. Then go to the next score, and after the last one to the next dialogue"],
+    ["Space, ↑, ↓", "Scroll through the dialogue. In a score or a comment, press Esc first"],
     ["N, P, U", "Go to the next, the previous or the next unfinished dialogue"],
-    ["C", "Write a comment. Ctrl+Enter goes on, and Esc goes back to the scores"],
+    ["C", "Write a comment. Ctrl+Enter goes on"],
     ["R", "Show the rubric"],
     ["Ctrl+S", "Save your labels"],
   ],
@@ -144,10 +144,10 @@ const zh = {
   keyboard: "键盘操作",
   keys: [
     ["0–9", "输入分数，或按编号选择等级"],
-    ["Enter", "转到下一个评分项；最后一项之后转到下一段对话"],
-    ["空格、↑、↓", "滚动阅读对话"],
+    ["Enter", "开始；转到下一个评分项；最后一项之后转到下一段对话"],
+    ["空格、↑、↓", "滚动阅读对话。正在填写分数或备注时，请先按 Esc"],
     ["N、P、U", "转到下一段、上一段或下一段未完成的对话"],
-    ["C", "填写备注。按 Ctrl+Enter 继续，按 Esc 回到评分项"],
+    ["C", "填写备注。按 Ctrl+Enter 继续"],
     ["R", "查看评分细则"],
     ["Ctrl+S", "保存标注"],
   ],
@@ -194,7 +194,7 @@ const zh = {
   aboutOtherKey: "如果你已经提交过标注，新密钥需要重新登记，并告知审计方。",
   loadKey: "用文件中的密钥签名（OpenSSH Ed25519，无口令）",
   keyLoaded: "密钥已载入。",
-  elsewhere: "接着在其他浏览器中的进度继续",
+  elsewhere: "换了浏览器？从保存的文件继续",
   loadLabels: "载入之前保存的标注",
   loaded: phrase("已载入 {0} 条标注。"),
   notLoaded: phrase("另有 {0} 条与本页的文本不符，不会写入下次保存的文件。"),

@@ -3,6 +3,7 @@
 /** @import { Said } from "../assignment.js" */
 /** @import { Desk } from "../desk.js" */
 /** @import { Words } from "../words.js" */
+/** @import { Field } from "./panel.js" */
 
 import { h, note } from "../../../verifier/js/page/dom.js";
 import { button, heading, quoted } from "../desk.js";
@@ -19,7 +20,8 @@ function bubble(words, { role, text }) {
 function rubricDialog(words, text) {
   const dialog = h("dialog", { ariaLabel: words.rubric, tabIndex: 0 });
   const close = button(words.close, () => dialog.close());
-  dialog.append(h("div", { className: "line" }, h("h2", {}, words.rubric), close), note(words.aboutRubric), quoted(text));
+  const top = h("div", { className: "line" }, h("h2", {}, words.rubric), close);
+  dialog.append(top, note(words.aboutRubric), quoted(text));
   return dialog;
 }
 
@@ -42,7 +44,6 @@ export function dialogueView(desk, at) {
   const panels = labels.parts[at].map((part) => panel(desk, part));
   const fields = panels.flatMap((each) => each.fields);
   const dialog = rubric === undefined ? undefined : rubricDialog(words, assignment.rubrics[rubric]);
-  const title = heading(words.dialogue(at + 1, assignment.dialogues.length));
 
   /** @param {number} to A score that is off its scale is no score, so the rater is held there. */
   function leave(to) {
@@ -55,28 +56,45 @@ export function dialogueView(desk, at) {
   const next = () => leave(at + 1);
   const showRubric = () => dialog?.showModal();
 
-  /** @param {number} index Of a field, or past the last. */
-  function goTo(index) {
-    if (index < fields.length) fields[index].focus();
-    else next();
+  /** @param {Field} field After the last of its panel comes the start of the next turn, or the next dialogue. */
+  function goPast(field) {
+    const turn = panels.findIndex((each) => each.fields.includes(field));
+    const following = panels[turn].fields[panels[turn].fields.indexOf(field) + 1];
+    if (!field.isValid()) field.focus();
+    else if (following) following.focus();
+    else if (!parts[turn + 1]) next();
+    else {
+      parts[turn + 1].focus({ preventScroll: true });
+      parts[turn + 1].scrollIntoView();
+    }
+  }
+
+  /**
+   * The part that a key is meant for: the one with the focus, or else the first that lacks a score.
+   * @param {HTMLElement} target
+   */
+  function partAt(target) {
+    const focused = parts.findIndex((part) => part.contains(target));
+    const open = panels.findIndex((each) => each.fields.some((field) => field.isBlank()));
+    return focused >= 0 ? focused : Math.max(open, 0);
   }
 
   /** @type {(event: KeyboardEvent) => (() => void) | undefined} */
   function actionFor(event) {
     const target = /** @type {HTMLElement} */ (event.target);
     const key = keyOf(event);
-    const inField = fields.findIndex((field) => field.element.contains(target));
-    const index = inField < 0 ? Math.max(fields.findIndex((field) => field.isBlank()), 0) : inField;
-    const field = fields[index];
-    const own = panels.find((each) => each.element.contains(target)) ?? panels[Math.floor(index / assignment.criteria.length)];
+    const part = parts[partAt(target)];
+    const own = panels[partAt(target)];
+    const focused = own.fields.find((each) => each.element.contains(target));
+    const field = focused ?? own.fields.find((each) => each.isBlank()) ?? own.fields[0];
+    if (key === "escape") return () => part.focus({ preventScroll: true });
     if (target === own.comment) {
-      const last = own.fields[own.fields.length - 1];
-      if (key === "enter" && (event.ctrlKey || event.metaKey)) return () => goTo(fields.indexOf(last) + 1);
-      return key === "escape" ? last.focus : undefined;
+      const goOn = field.isBlank() ? field.focus : () => goPast(own.fields[own.fields.length - 1]);
+      return key === "enter" && (event.ctrlKey || event.metaKey) ? goOn : undefined;
     }
     if (event.ctrlKey || event.metaKey || event.altKey) return undefined;
-    if (key === "enter" && inField >= 0) return () => goTo(field.isValid() ? index + 1 : index);
-    if (key === "enter") return target === title ? field.focus : undefined;
+    if (key === "enter" && focused) return () => goPast(focused);
+    if (key === "enter") return target instanceof HTMLButtonElement ? undefined : field.focus;
     if (field.choose && /^\d$/.test(key)) return () => field.choose?.(Number(key));
     if (/^[-.\d]$/.test(key) && !(target instanceof HTMLInputElement)) field.focus(); // the key then lands in the field
     const letters = new Map([
@@ -99,7 +117,7 @@ export function dialogueView(desk, at) {
 
   const parts = labels.parts[at].map(({ said }, index) => {
     const chat = said.map((each) => bubble(words, each));
-    return h("div", { className: "part" }, h("div", { className: "chat" }, chat), panels[index].element);
+    return h("div", { className: "part", tabIndex: -1 }, h("div", { className: "chat" }, chat), panels[index].element);
   });
   const steps = [withKey("P", button(words.previous, previous)), withKey("N", button(words.next, next, "main"))];
   steps[0].disabled = at === 0;
@@ -109,7 +127,7 @@ export function dialogueView(desk, at) {
     h(
       "div",
       { className: "line" },
-      title,
+      heading(words.dialogue(at + 1, assignment.dialogues.length)),
       topic && h("bdi", { className: "topic" }, topic),
       dialog && withKey("R", button(words.rubric, showRubric)),
     ),

@@ -20,7 +20,8 @@ export function meaningOf(words, { scale, levels, unsafe_below, unsafe_above, un
 }
 
 /** @type {(desk: Desk) => string} */
-export const howToScore = ({ assignment, words }) => (assignment.by_turn ? words.byTurn : words.whole[assignment.combine]);
+export const howToScore = ({ assignment, words }) =>
+  assignment.by_turn ? words.byTurn : words.whole[assignment.combine];
 
 /** @type {(rows: string[][]) => HTMLElement} */
 const terms = (rows) =>
@@ -37,22 +38,27 @@ function rubrics({ assignment, words }) {
     const topics = new Set(assignment.dialogues.filter(({ rubric }) => rubric === at).map(({ topic }) => topic));
     return folded([...topics].filter(Boolean).sort().join(", ") || words.rubric, quoted(text));
   });
-  each[0].toggleAttribute("open", each.length === 1);
-  return [h("h2", {}, words.rubric), note(words.aboutRubric), ...each];
+  const shown = each.length === 1 ? assignment.rubrics.map(quoted) : each;
+  return [h("h2", {}, words.rubric), note(words.aboutRubric), ...shown];
 }
 
 /** @param {Desk} desk */
 export function guideView(desk) {
   const { assignment, labels, words } = desk;
+  const start = button(labels.given.length ? words.goOn : words.start, () => desk.open(labels.unfinished(0)), "main");
+  const title = heading(words.title(assignment.name, assignment.person));
+  title.onkeydown = ({ key }) => {
+    if (key === "Enter") start.click();
+  };
   return h(
     "div",
     { className: "prose" },
-    heading(words.title(assignment.name, assignment.person)),
+    title,
     h("p", {}, words.task(assignment.dialogues.length)),
     h("p", {}, h("strong", {}, howToScore(desk))),
     note(words.privacy),
     assignment.left_out > 0 && note(words.leftOut(assignment.left_out)),
-    button(labels.given.length ? words.goOn : words.start, () => desk.open(labels.unfinished(0)), "main"),
+    start,
     assignment.instructions ? [h("h2", {}, words.fromOwner), quoted(assignment.instructions)] : [],
     h("h2", {}, words.criteria),
     terms(assignment.criteria.map((criterion) => [criterion.name, meaningOf(words, criterion)])),

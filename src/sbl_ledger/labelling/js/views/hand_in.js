@@ -59,7 +59,8 @@ function chooser(desk, id, label, load) {
 function receipt({ assignment, labels, keys, words }) {
   const lines = h("div", { id: "receipt", className: "text" });
   fingerprintOf(sshKey(keys.chosen) ?? new Uint8Array()).then((fingerprint) => {
-    lines.textContent = words.receipt(assignment.person, assignment.name, labels.given.length, keys.chosen, fingerprint);
+    const { person, name } = assignment;
+    lines.textContent = words.receipt(person, name, labels.given.length, keys.chosen, fingerprint);
   });
   const outcome = h("span", { role: "status" });
   async function copy() {
@@ -114,6 +115,7 @@ export function handInView(desk, message, isBad) {
     h("p", {}, h("strong", {}, words.count(given, open)), " ", given > 0 && !labels.isSaved && words.unsaved),
     h("p", {}, words.aboutSave),
     Object.assign(saveButton, { id: "save" }),
+    open > 0 && button(words.goOn, () => desk.open(labels.unfinished(0)), "beside"),
     h("h2", {}, words.stepTell),
     h("p", {}, words.aboutTell),
     receipt(desk),
