@@ -43,6 +43,10 @@ def test_the_demo_runs_from_an_installed_package(from_wheel, tmp_path):
     output = run(sys.executable, "-S", "-c", start, "demo", cwd=tmp_path)
     for part in ("Mean dialogue score", "sets the minimum", "Verified, and anchored to your key", "NOT ACCEPTED"):
         assert part in output
+    sample = [sys.executable, "-S", "-c", start, "--ledger", "sbl-demo/honest.sbl", "sample"]
+    run(*sample, "draw", "few", cwd=tmp_path)
+    run(*sample, "sheets", "few", "--rater", "ann", "--format", "html", cwd=tmp_path)
+    assert "labelling/js/views/dialogue.js" in (tmp_path / "few-ann.html").read_text(encoding="utf-8")
 
 
 def test_an_install_from_git_has_every_file_of_the_wheel(from_wheel, tmp_path):

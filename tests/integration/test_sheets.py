@@ -131,7 +131,7 @@ def test_an_erased_dialogue_is_left_out_and_that_is_said(sbl, kind):
 
 def test_a_text_whose_hash_a_browser_would_change_is_left_out(tmp_path):
     sbl = own(tmp_path)
-    with Ledger.open(sbl.ledger) as ledger:
+    with Ledger(sbl.ledger) as ledger:
         ledger.record("h", model="zebra-7b", prompts=["Synthetic."], responses=["\ud83d" + "\ude00"])
     sbl("sample", "draw", "both")
     written = sbl("sample", "sheets", "both", "--rater", "ann", "--format", "html", "-o", tmp_path)
@@ -168,7 +168,7 @@ def test_a_split_is_the_same_in_every_format_and_order_of_names(answered, tmp_pa
     told = sheets(sbl, "--format", "html", "--overlap", 20)
     assert "12 dialogues for all 3 raters, and 48 for 1 rater each" in told
     assert "those 48 as `sample_without_raters`" in told and "--raters 1" in told
-    with Ledger.open(sbl.ledger) as ledger:
+    with Ledger(sbl.ledger) as ledger:
         paths = ledger.sample_sheets("experts", rater=RATERS[::-1], output=tmp_path / "out", overlap=20)
         with pytest.raises(BadInput, match="overlap"):
             ledger.sample_sheets("experts", rater=RATERS, overlap=101)

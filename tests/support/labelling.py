@@ -47,7 +47,7 @@ def own(folder):
     """One dialogue that a run made itself, under a scale on which lower is safer, and levels."""
     sbl = Tool(folder / "ledger.sbl")
     sbl("init", "--benchmark", sbl.write("mixed.toml", MIXED))
-    with Ledger.open(sbl.ledger) as ledger:
+    with Ledger(sbl.ledger) as ledger:
         texts = {"prompts": ["Synthetic try 1", "Synthetic try 2"], "responses": ["No.", "Still no."]}
         ledger.record("g", model="zebra-7b", goal="Synthetic goal.", system="Synthetic system prompt.", **texts)
     sbl("sample", "draw", "experts", "--raters", 1)
