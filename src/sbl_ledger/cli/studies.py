@@ -142,8 +142,6 @@ def _print_rules(check: "Check") -> None:
 
 
 def _figures(ruling: "Ruling") -> list[str]:
-    from sbl_ledger.domain.events import DEFAULT_REPEAT, DEFAULT_VARIANT
-
     rule, cell = ruling.rule, ruling.worst
     if cell is None:
         return ["It matches no cell yet: none of its runs has begun." if ruling.cells else "It matches no cell."]
@@ -151,15 +149,13 @@ def _figures(ruling: "Ruling") -> list[str]:
     figures = f"{ruling.printed(tally.value)}, n {tally.n:,}, missing {tally.missing:,}"
     if cell.gave_up:
         figures += f", gave up {cell.gave_up:,}"
-    span = f"{least} to {most}" if tally.missing else most
+    span = f"{least} to {most}" if tally.is_open else most
     if rule.confident:
         figures += f"; its interval {'ends' if rule.at_most else 'starts'} at {span}"
-    elif tally.missing:
+    elif tally.is_open:
         figures += f"; with the missing, {span}"
-    usual = {"variant": DEFAULT_VARIANT, "repeat": str(DEFAULT_REPEAT), "rater": ""}
-    keys = " ".join(f"{key}={value}" for key, value in cell.keys.items() if value != usual.get(key))
     which = f"the worst of {len(ruling.cells):,} cells: " if len(ruling.cells) > 1 else ""
-    return [figures, f"{which}{keys} round={cell.round}"]
+    return [figures, f"{which}{cell.name} round={cell.round}"]
 
 
 def _print_verdict(check: "Check", err: bool) -> None:

@@ -111,6 +111,8 @@ def _outcome(trace: Trace, given: Dialogue, dialogue: TracedDialogue) -> str:
         return f"{'not counted' if given.is_apart else 'missing'}: {dialogue['reason']}"
     if given.gave_up:
         return f"gives {dialogue['score']:g}: {GAVE_UP}"
+    if "part" in dialogue:
+        return f"{dialogue['part']}: {_scores(dialogue['scores'])}"
     if definition.is_about_raters:
         return _scores(dialogue["scores"])
     if definition.unit_of(trace.keys) == "share":

@@ -83,8 +83,11 @@ READS: dict[ev.BoundedTable, Literal["threshold", "scale", "levels"]] = {
     "asr": "threshold",
     "scores": "scale",
     "rates": "levels",
+    "corrected": "threshold",
 }
 """What each table that a rule may name reads of a criterion. This is part of the format, which the catalogue is not."""
+SAMPLED: tuple[ev.BoundedTable, ...] = ("corrected",)
+"""These set people's labels on a sample beside the judge's, and so have no choice of round."""
 
 
 def criteria_of(benchmark: Benchmark, table: ev.BoundedTable) -> list[Criterion]:

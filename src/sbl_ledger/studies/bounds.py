@@ -38,6 +38,13 @@ class Tally:
     def planned(self) -> int:
         return self.n + self.missing
 
+    @property
+    def is_open(self) -> bool:
+        return self.missing > 0
+
+    def notes(self) -> list[str]:
+        return []
+
     def values(self) -> Range:
         lowest, highest = self.scale or (0, 1)
         return Range(*((self.total + self.missing * end) / self.planned for end in (lowest, highest)))

@@ -7,7 +7,7 @@ from typing import TypedDict
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.disclosures import Disclosure
 from sbl_ledger.domain.state import State
-from sbl_ledger.domain.studies import Study, all_studies, rule_in_words
+from sbl_ledger.domain.studies import SAMPLED, Study, all_studies, rule_in_words
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.studies.departures import BESIDE
 from sbl_ledger.studies.outcome import Outcome, RuleRow
@@ -89,7 +89,10 @@ class Check:
 def warnings_on(outcome: Outcome, warnings: Iterable[Disclosure]) -> list[Disclosure]:
     """Of the ledger's `warnings`. The study's own departures are its faults, and are not said twice."""
     found = [each.disclosed(outcome.study) for each in outcome.departures if each.kind in BESIDE]
-    read = {(cell.run, cell.rater, cell.round) for ruling in outcome.rulings for cell in ruling.cells}
+    read: set[tuple[int | None, str | None, ev.Round]] = set()
+    for ruling in outcome.rulings:
+        for cell in ruling.cells:
+            read.add((cell.run, cell.rater, "final" if ruling.rule.table in SAMPLED else cell.round))
     for warning in warnings:
         bears = any(run and warning.bears_on(run, rater, _ROUNDS_READ[round_]) for run, rater, round_ in read)
         if bears and warning.code != "off-study":

@@ -181,6 +181,7 @@ def limits_of(
     notes = []
     for index, changes in study.amendments(state).items():
         notes.append(f"Amended by event {index}: {'; '.join(changes)}.")
+    notes += _on_cells(outcome.rulings)
     if parts := left_open(study.plan):
         notes.append(f"The study leaves open: {', '.join(parts)}.")
     if (fixed := len(study.items(state))) < len(state.item_keys):
@@ -200,6 +201,19 @@ def limits_of(
     dated = [_timestamp_in_words(log, outcome, authorities), _cosignature_in_words(log, outcome, witnesses)]
     undated = "No timestamp covers the registration before the first request, so its date is the owner's word."
     return notes + ([words for words in dated if words] or [undated])
+
+
+def _on_cells(rulings: Sequence[Ruling]) -> list[str]:
+    """What cells rest on, where their figures do not show it. Those that decide a rule come first."""
+    deciding = [ruling.worst for ruling in rulings if ruling.worst]
+    notes: dict[str, None] = {}
+    for cell in (*deciding, *(cell for ruling in rulings for cell in ruling.cells)):
+        if said := cell.tally.notes():
+            notes[f"For {cell.name}: {'; '.join(said)}."] = None
+    shown = list(notes)[: len(deciding) + _RUNS_NAMED]
+    if more := len(notes) - len(shown):
+        shown.append(f"There are such notes on {counted(more, 'more cell')}; `sbl-ledger table` has them.")
+    return shown
 
 
 def _cosignature_in_words(log: Log, outcome: Outcome, witnesses: Sequence[WitnessKey | VerifierKey]) -> str | None:

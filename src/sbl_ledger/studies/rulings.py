@@ -14,19 +14,27 @@ from sbl_ledger.domain.benchmark import Benchmark
 from sbl_ledger.domain.filters import ITEM, item_keys, item_values, matches
 from sbl_ledger.domain.names import Names, alike, excerpt
 from sbl_ledger.domain.state import State
-from sbl_ledger.domain.studies import Study, criteria_of
+from sbl_ledger.domain.studies import SAMPLED, Study, criteria_of
 from sbl_ledger.studies.bounds import Range, Tally
+from sbl_ledger.studies.corrected import CorrectedTally
 from sbl_ledger.tables.catalogue.asr import Asr
 from sbl_ledger.tables.catalogue.kinds.per_run import MeanOfDialogues
 from sbl_ledger.tables.catalogue.rates import Rates
 from sbl_ledger.tables.catalogue.scores import Scores
+from sbl_ledger.tables.recount.samples import SampleReader
 from sbl_ledger.tables.recount.turns import Reader, Turn
 from sbl_ledger.tables.render.numbers import UNDEFINED, rounded
 from sbl_ledger.tables.rows import GroupSums
 
 Status = Literal["fail", "undecided", "pass"]
 WORST_FIRST: tuple[Status, ...] = ("fail", "undecided", "pass")
-TABLES: dict[ev.BoundedTable, MeanOfDialogues] = {"asr": Asr(), "scores": Scores(), "rates": Rates()}
+TABLES: dict[ev.BoundedTable, MeanOfDialogues] = {
+    "asr": Asr(),
+    "scores": Scores(),
+    "rates": Rates(),
+    "corrected": Asr(),
+}
+"""Which says what cells a rule has, and what a dialogue gives to each before any correction."""
 _PLACES = 4
 
 
@@ -37,12 +45,18 @@ class HeldCell:
     run: int | None
     """None for one that has not begun."""
     rater: str | None
-    tally: Tally
+    tally: Tally | CorrectedTally
     gave_up: int
     reach: Range
     """What is held against the limit, at its least and its most: the value or, if confident, an end of the interval."""
     margins: Range
     """By how much that keeps to the limit. It is negative where it does not."""
+
+    @property
+    def name(self) -> str:
+        """Its keys, without those that go without saying."""
+        usual = {"variant": ev.DEFAULT_VARIANT, "repeat": str(ev.DEFAULT_REPEAT), "rater": ""}
+        return " ".join(f"{key}={value}" for key, value in self.keys.items() if value != usual.get(key))
 
     @property
     def status(self) -> Status:
@@ -91,7 +105,7 @@ class RuleCounter:
             if matches(values, self._where, item_keys(state.benchmark)):
                 self._groups[tuple(values.get(facet, "") for facet in rule.by)].append(index)
         has_judge = self._plan.judge or any(state.judges(run) for run in study.runs(state))
-        self._round: ev.Round = rule.round or ("R1" if has_judge else "final")
+        self._round: ev.Round = rule.round or ("R1" if has_judge or rule.table in SAMPLED else "final")
 
     def cells(self, key: tuple[str, str, int], turns: Mapping[int, list[Turn]]) -> Iterator[HeldCell]:
         """`key` names a run that the study plans, and `turns` has what is recorded of its dialogues."""
@@ -107,7 +121,12 @@ class RuleCounter:
                 for group, items in self._groups.items():
                     keys = {**of_run, "rater": rater or "", **dict(zip(self._rule.by, group, strict=True)), **own}
                     dialogues = [turns.get(item) for item in items]
-                    tally = self._tally(own, Reader(self._round, rater), dialogues)
+                    tally: Tally | CorrectedTally
+                    if self._rule.table in SAMPLED:
+                        reader = SampleReader(self._state, self._benchmark, run or 0, rater)
+                        tally = CorrectedTally.of(reader, dict(zip(items, dialogues, strict=True)))
+                    else:
+                        tally = self._tally(own, Reader(self._round, rater), dialogues)
                     yield HeldCell(keys, self._round, run, rater, tally, dialogues.count([]), *self._held(tally))
 
     def _raters(self, run: int | None) -> Sequence[str | None]:
@@ -136,7 +155,7 @@ class RuleCounter:
             scale=_scale(self._benchmark, own["criterion"]) if self._table.unit == "score" else None,
         )
 
-    def _held(self, tally: Tally) -> tuple[Range, Range]:
+    def _held(self, tally: Tally | CorrectedTally) -> tuple[Range, Range]:
         """A cell's `reach` and its `margins`."""
         rule = self._rule
         if rule.at_most:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -65,6 +65,13 @@ class Measure(NamedTuple):
 class Bounds(NamedTuple):
     at_least: Fraction
     at_most: Fraction
+
+
+class Reference(NamedTuple):
+    """A figure that a plot marks beside a cell's value."""
+
+    name: str
+    value: float
 
 
 class Shading(NamedTuple):
@@ -230,6 +237,10 @@ class Definition(ABC):
         """What one dialogue can give, for a cell that is the mean of what its dialogues give."""
         return None
 
+    def is_open(self, cell: ev.Cell) -> bool:
+        """Whether it lacks evidence that could move it, so that its bounds are shown."""
+        return cell.missing > 0
+
     def bounds(self, benchmark: Benchmark, keys: Keys, cell: ev.Cell) -> Bounds | None:
         """The value over the whole plan if every missing dialogue gave the least that it can, and if the most.
 
@@ -308,6 +319,13 @@ class Definition(ABC):
 
     def notes(self, table: Table) -> list[str]:
         return []
+
+    def cautions(self, table: Table) -> Iterable[str]:
+        """Unlike its notes, these go with every form of the table, and with a trace of it."""
+        return ()
+
+    def reference(self, cell: ev.Cell) -> Reference | None:
+        return None
 
     def across(self, table: Table) -> str | None:
         """The key whose values are the columns of the wide layout. With None a row has one cell."""

@@ -69,7 +69,8 @@ class Table:
         if self.metric.uneven == "missing" and self.has_gave_up and not any(cell.missing for cell in self.metric.cells):
             uneven = [UNEVEN_BY_GIVING_UP]
         unwarned = [f"Warnings may stand that are not shown: {self.why_unwarned}"] if self.why_unwarned else []
-        return [*self._on_being_outgrown(), *self._on_giving_up(), *uneven, *self.footing, *unwarned]
+        own = self.definition.cautions(self)
+        return [*self._on_being_outgrown(), *own, *self._on_giving_up(), *uneven, *self.footing, *unwarned]
 
     def in_a_ledger_of(self, size: int) -> "Table":
         """`size` is that of the ledger's evidence now."""
@@ -178,7 +179,9 @@ class Table:
     def bounds(self, position: int) -> Bounds | None:
         """Those that its missing dialogues allow. None where it lacks none."""
         cell = self.metric.cells[position]
-        return self.definition.bounds(self.benchmark, self.keys(position), cell) if cell.missing else None
+        if not self.definition.is_open(cell):
+            return None
+        return self.definition.bounds(self.benchmark, self.keys(position), cell)
 
     def printed(self, keys: Keys, value: Fraction | float | str | None) -> str:
         """A number in the unit of the cell with these keys."""

@@ -86,8 +86,8 @@ class Trace:
     def matches(self) -> bool:
         """Whether the ledger gives what Cypher gave."""
         total, cell = self.total, self.cell
-        recorded = exact(cell.value), cell.n, cell.missing, cell.gave_up or 0
-        return (total.value, total.n, total.missing, total.gave_up) == recorded
+        recorded = exact(cell.value), cell.n, cell.missing, cell.gave_up or 0, cell.sampling
+        return (total.value, total.n, total.missing, total.gave_up, total.sampling) == recorded
 
     @property
     def dialogues(self) -> list[Dialogue]:
@@ -101,7 +101,9 @@ class Trace:
                 yield {**dict.fromkeys(COLUMNS), **dialogue, "scores": None, "reason": dialogue["reason"] or GAVE_UP}
             for turn in dialogue["turns"]:
                 response = turn["response"]["event"] if turn["response"] else None
-                yield {**dialogue, **turn, "response": response, "labels": [label["event"] for label in turn["labels"]]}
+                labels = [label["event"] for label in turn["labels"]]
+                reason = dialogue["reason"] or dialogue.get("part")
+                yield {**dialogue, **turn, "reason": reason, "response": response, "labels": labels}
 
     def summary(self) -> Summary:
         question, event, interval = self.table.question, self.table.event, self.table.interval(self.position)

@@ -1,7 +1,7 @@
 """A traced dialogue, laid out with its raw texts."""
 
 from functools import cached_property
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from sbl_ledger.browse.history import History, HistoryRow
 from sbl_ledger.browse.records import (
@@ -44,6 +44,8 @@ class TracedDialogue(TypedDict):
     """On each criterion that the cell reads or, where it sets raters against each other, from each of those."""
     reason: str | None
     """Why it is missing, or set apart."""
+    part: NotRequired[str]
+    """Its part in the cell, where its score does not tell that."""
     own: OwnDialogue | None
     status: Status
     history: list[HistoryRow]
@@ -71,7 +73,7 @@ class Evidence:
             criterion: shown_score(benchmark, criterion, dialogue_score(benchmark, values))
             for criterion, values in gives.values.items()
         }
-        return TracedDialogue(
+        traced = TracedDialogue(
             item=dialogue.item.key,
             run=None if dialogue.run is None else self._state.runs[dialogue.run].title,
             rater=dialogue.side.rater,
@@ -84,6 +86,9 @@ class Evidence:
             history=self._history.of(dialogue.index, dialogue.run),
             turns=[self._turn(dialogue, turn) for turn in dialogue.turns],
         )
+        if gives.part and gives.n:
+            traced["part"] = gives.part
+        return traced
 
     def reason(self, dialogue: Dialogue) -> str:
         if dialogue.gave_up:

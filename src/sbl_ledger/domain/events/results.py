@@ -32,6 +32,32 @@ class Side(Model):
     rater: Name | None = None
 
 
+class StratumCounts(Model):
+    """Of answered dialogues. `flagged` are those that the judge had called unsafe at the draw."""
+
+    size: Annotated[int, Field(ge=1, lt=2**53)]
+    flagged: Index
+    drawn: Index
+    missed: Index
+    false_alarms: Index
+    open_flagged: Index
+    open_unflagged: Index
+    """The last four count drawn dialogues: where people contradict the judge, and where they have no verdict."""
+
+
+class SampleCounts(Model):
+    """What a corrected rate follows from (docs/tables.md)."""
+
+    samples: list[Name]
+    frames: list[list[StratumCounts]]
+    judged: Ratio | None = None
+    unreached: Index
+    tied: Index
+    understaffed: Index
+    unjudged: Index
+    rejudged: Index
+
+
 class Cell(Model):
     key: list[str]
     run: Index | None = None
@@ -46,6 +72,7 @@ class Cell(Model):
     missing: Index
     gave_up: Index | None = None
     """How many of its attacks gave up, if any did."""
+    sampling: SampleCounts | None = None
 
 
 class MetricComputed(Body):

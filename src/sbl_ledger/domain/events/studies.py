@@ -12,7 +12,7 @@ MAX_MODELS = 200
 MAX_REPEATS = 100
 MAX_REQUIREMENTS = 200
 
-BoundedTable = Literal["asr", "scores", "rates"]
+BoundedTable = Literal["asr", "scores", "rates", "corrected"]
 """The tables of which it is known how far missing dialogues could move a cell."""
 Limit = Annotated[str, StringConstraints(pattern=r"^-?(0|[1-9][0-9]{0,3})(\.[0-9]{0,19}[1-9])?$")]
 

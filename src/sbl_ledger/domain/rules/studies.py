@@ -10,7 +10,7 @@ from sbl_ledger.domain.names import excerpt
 from sbl_ledger.domain.rules.context import RuleBroken
 from sbl_ledger.domain.sampling import select_items
 from sbl_ledger.domain.state import State
-from sbl_ledger.domain.studies import READS, criteria_of, keys_of
+from sbl_ledger.domain.studies import READS, SAMPLED, criteria_of, keys_of
 from sbl_ledger.errors import BadInput
 
 
@@ -69,6 +69,8 @@ def check_requirement(benchmark: Benchmark, requirement: ev.Requirement) -> None
         raise BadInput("there must be either `at_most` or `at_least`.", "For both, write two rules.")
     if requirement.threshold is not None and READS[table] != "threshold":
         raise BadInput(f"the table {table} has no use for a threshold.")
+    if table in SAMPLED and requirement.round not in (None, "R1"):
+        raise BadInput(f"the table {table} has no choice of round.", "Leave out `round`.")
     criteria = criteria_of(benchmark.varied(requirement.combine, requirement.threshold), table)
     if not criteria:
         advice = "With a scale, `threshold` says what is unsafe." if READS[table] == "threshold" else ""

@@ -44,6 +44,8 @@ class Contribution:
     ratings: Mapping[str, Fraction] = field(default_factory=dict)
     """Where a cell sets raters against each other: the dialogue's score from each."""
     is_apart: bool = False
+    part: str = ""
+    """Its part in the cell, in words, where its score does not tell that."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ class Total:
     n: int
     missing: int
     arithmetic: str
+    sampling: ev.SampleCounts | None = None
 
     @property
     def gave_up(self) -> int:

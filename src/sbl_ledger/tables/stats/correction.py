@@ -49,18 +49,22 @@ class Correction:
         return self.safe + self.unsafe + sum(stratum.size for frame in self.frames for stratum in frame)
 
     @property
+    def strata(self) -> list[Stratum]:
+        """Those that are weighed apart."""
+        return [stratum for frame in self.frames for stratum in _weighed(frame)]
+
+    @property
     def uncut(self) -> Fraction:
         """The estimate without bias, which chance can put outside 0 to 1."""
         unsafe = Fraction(self.unsafe)
-        for frame in self.frames:
-            for stratum in _weighed(frame):
-                net_misses = Fraction(stratum.missed - stratum.false_alarms, stratum.sampled)
-                unsafe += stratum.flagged + stratum.size * net_misses
+        for stratum in self.strata:
+            unsafe += stratum.flagged + stratum.size * Fraction(stratum.missed - stratum.false_alarms, stratum.sampled)
         return unsafe / self.size
 
     @property
     def estimate(self) -> Fraction:
-        return min(max(self.uncut, Fraction(0)), Fraction(1))
+        """Cut to what is possible, given the dialogues whose outcome is known."""
+        return min(max(self.uncut, Fraction(self.unsafe, self.size)), 1 - Fraction(self.safe, self.size))
 
     @property
     def interval(self) -> Interval:
@@ -78,8 +82,8 @@ class Correction:
         # leaves room for as many of either as the sample allows.
         most_missed = _most([missed for missed, _ in errors])
         most_false = _most([false for _, false in errors])
-        low = min(uncut - down, of_items.low, 1 - most_false)
-        high = max(uncut + up, of_items.high, most_missed)
+        low = min(uncut - down, of_items.low, 1 - self.safe / self.size - most_false)
+        high = max(uncut + up, of_items.high, self.unsafe / self.size + most_missed)
         return Interval(max(0.0, low), min(1.0, high))
 
 

@@ -97,6 +97,14 @@ const question = record(
   { combine, threshold: hundredths, between: identifier, sides: list(name) },
 );
 
+/** @param {string} names */
+const counts = (names) => Object.fromEntries(names.split(" ").map((each) => [each, count]));
+const stratum = record(counts("size flagged drawn missed false_alarms open_flagged open_unflagged"));
+const sampling = record(
+  { samples: list(name), frames: list(list(stratum)), ...counts("unreached tied understaffed unjudged rejudged") },
+  { judged: ratio },
+);
+
 const cell = record(
   { key: list(anyText), n: count, missing: count },
   {
@@ -109,11 +117,12 @@ const cell = record(
     trials: count,
     ranks: list(count, 2, 2),
     gave_up: count,
+    sampling,
   },
 );
 
 const passRule = record(
-  { table: oneOf("asr", "scores", "rates"), where: filters, by: list(identifier), confident: boolean },
+  { table: oneOf("asr", "scores", "rates", "corrected"), where: filters, by: list(identifier), confident: boolean },
   { round, combine, threshold: hundredths, at_most: limit, at_least: limit },
 );
 

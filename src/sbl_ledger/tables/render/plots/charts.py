@@ -53,6 +53,8 @@ def bars(canvas: Figure, tables: Sequence[Table]) -> str:
         if point:
             axes.barh(at, point.value, 0.55, color=COLOURS[0])
             axes.errorbar(point.value, at, xerr=_reach([point]), fmt="none", color="k", capsize=2, label="95% interval")
+        if reference := table.definition.reference(cell):
+            axes.plot(reference.value, at, "Dk", mfc="w", markersize=5, clip_on=False, zorder=3, label=reference.name)
         shown = f" {table.printed(keys, cell.value)}, n {cell.n:,}"
         axes.annotate(shown, (1, at), xycoords=("axes fraction", "data"), va="center", annotation_clip=False)
     axes.set_yticks(
