@@ -318,6 +318,7 @@ def test_every_view_passes_axe_and_fits_the_screen(sbl, profile, width, scheme, 
         tab.type(keys)
         check(tab)
     tab.save()
+    assert re.findall(r"\d+", tab.text("#begun")) == ["1"]
     check(tab)
     tab.click("#language")
     assert tab.text("h1") == {"en-GB": "提交", "zh-CN": "Hand in"}[locale]

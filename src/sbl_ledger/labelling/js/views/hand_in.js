@@ -105,6 +105,7 @@ export function handInView(desk, message, isBad) {
   const { labels, keys, words } = desk;
   const given = labels.given.length;
   const open = labels.states.filter((state) => state !== "done").length;
+  const begun = labels.states.filter((state) => state === "begun").length;
   const saveButton = button(words.save, async () => desk.handIn(...(await save(desk))), "main");
   return h(
     "div",
@@ -113,6 +114,7 @@ export function handInView(desk, message, isBad) {
     message && h("p", { id: "message", className: `card ${isBad ? "bad" : "good"}`, role: "alert" }, message),
     h("h2", {}, words.stepSave),
     h("p", {}, h("strong", {}, words.count(given, open)), " ", given > 0 && !labels.isSaved && words.unsaved),
+    begun > 0 && h("p", { id: "begun" }, words.begun(begun)),
     h("p", {}, words.aboutSave),
     Object.assign(saveButton, { id: "save" }),
     open > 0 && button(words.goOn, () => desk.open(labels.unfinished(0)), "beside"),
