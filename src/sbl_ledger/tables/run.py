@@ -15,6 +15,7 @@ from sbl_ledger.tables.footing import footing
 from sbl_ledger.tables.queries import GraphComputation
 from sbl_ledger.tables.question import Question
 from sbl_ledger.tables.recorded import recorded_table
+from sbl_ledger.tables.sources import count_sources, may_mix
 from sbl_ledger.tables.table import Table
 
 
@@ -36,7 +37,8 @@ def answer(engine: Engine, log: Log, question: Question) -> Table:
         cells=sorted(cells, key=lambda cell: list(map(work.order, work.keys, cell.key))),
         uneven=uneven,
     )
-    return Table(question, work.benchmark, metric, footing=footing(work.state, question, metric))
+    sources = count_sources(work) if may_mix(question, cells) else None
+    return Table(question, work.benchmark, metric, footing=footing(work.state, question, metric), label_sources=sources)
 
 
 def make_table(projection: Projection, writer: Writer, question: Question) -> Table:
@@ -56,9 +58,12 @@ def draft_table(projection: Projection, writer: Writer, question: Question) -> T
 
 
 def known_table(log: Log, question: Question) -> Table | None:
-    """The answer that is recorded for this very question on this very data, if there is one."""
+    """The answer that is recorded for this very question on this very data, if there is one.
+
+    Not one that may mix people's labels with a judge's: only Cypher says how many there are of each.
+    """
     for index, known in _standing(log, question):
-        if known.question == question.recorded():
+        if known.question == question.recorded() and not may_mix(question, known.cells):
             return replace(recorded_table(log, index), question=question, is_reused=True)
     return None
 

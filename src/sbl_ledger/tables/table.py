@@ -13,6 +13,7 @@ from sbl_ledger.domain.disclosures import Disclosure, worst_first
 from sbl_ledger.domain.filters import item_keys, matches
 from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput
+from sbl_ledger.tables import sources
 from sbl_ledger.tables.definition import Bounds, Definition, Extra, Keys
 from sbl_ledger.tables.question import Question
 from sbl_ledger.tables.render.numbers import as_printed
@@ -61,6 +62,8 @@ class Table:
     """Why the ledger's warnings could not be looked for."""
     hidden_runs: Collection[int] = ()
     """Their cells are out of view."""
+    label_sources: Sequence[sources.Sources] | None = None
+    """Of a table that may mix people's labels with a judge's, where Cypher has just computed it."""
 
     @property
     def cautions(self) -> list[str]:
@@ -69,8 +72,16 @@ class Table:
         if self.metric.uneven == "missing" and self.has_gave_up and not any(cell.missing for cell in self.metric.cells):
             uneven = [UNEVEN_BY_GIVING_UP]
         unwarned = [f"Warnings may stand that are not shown: {self.why_unwarned}"] if self.why_unwarned else []
-        own = self.definition.cautions(self)
-        return [*self._on_being_outgrown(), *own, *self._on_giving_up(), *uneven, *self.footing, *unwarned]
+        on_cells = [*self.definition.cautions(self), *self._on_giving_up(), *self._on_mixing(), *uneven]
+        return [*self._on_being_outgrown(), *on_cells, *self.footing, *unwarned]
+
+    def _on_mixing(self) -> list[str]:
+        if not sources.may_mix(self.question, self.metric.cells):
+            return []
+        if self.label_sources is None:
+            return [sources.UNCOUNTED]
+        in_view = {(side.run, side.rater) for _, _, cell in self.cells() for side in (cell, *(cell.others or ()))}
+        return sources.in_words([each for each in self.label_sources if (each.run, each.judge) in in_view])
 
     def in_a_ledger_of(self, size: int) -> "Table":
         """`size` is that of the ledger's evidence now."""
