@@ -11,6 +11,7 @@ from sbl_ledger.cli.common import Group, comma_list, where_option, workspace
 from sbl_ledger.cli.live import count_option
 from sbl_ledger.cli.output import say
 from sbl_ledger.cli.people import key_file_option, private_key, say_signed
+from sbl_ledger.cli.sample_plan import plan
 from sbl_ledger.cli.sample_sign import sign
 from sbl_ledger.live.flags import SAMPLE_RATERS, SAMPLE_SIZE
 
@@ -20,6 +21,9 @@ by_turn_option = click.option("--by-turn", is_flag=True, help="Score each turn, 
 @click.group(cls=Group)
 def sample() -> None:
     """Draw dialogues for people to label blind (R2)."""
+
+
+sample.add_command(plan)
 
 
 @sample.command()

@@ -19,15 +19,15 @@ _RARE = 3
 
 
 class Stratum(NamedTuple):
-    """Counts of dialogues."""
+    """Counts of dialogues. A plan expects errors, which need not be whole."""
 
     size: int
     flagged: int
     """Of all, those that the judge called unsafe."""
     sampled: int
-    missed: int
+    missed: int | Fraction
     """Of the sampled, those that people called unsafe and the judge did not."""
-    false_alarms: int
+    false_alarms: int | Fraction
     """Of the sampled, those that the judge called unsafe and people did not."""
 
 
@@ -112,7 +112,7 @@ def _errors(frame: Frame, total: int) -> tuple[_Error, _Error]:
     weight = size / total
     unseen = weight * sqrt(1 - sampled / size)
 
-    def error(counts: Sequence[int]) -> _Error:
+    def error(counts: Sequence[int | Fraction]) -> _Error:
         found = sum(Fraction(count * each.size, each.sampled) for count, each in zip(counts, strata, strict=True))
         rate = float(found / size)
         low, high = _score_interval(rate, effective)
