@@ -18,7 +18,7 @@ from sbl_ledger.errors import BadInput, IntegrityFailure, LedgerError
 from sbl_ledger.formats.text import to_json
 from sbl_ledger.web import pages
 from sbl_ledger.web.site import Site, cell_url, here
-from sbl_ledger.web.views import cells, disclosures, events, findings, reading, tables
+from sbl_ledger.web.views import cells, disclosures, events, findings, overview, reading, tables
 from sbl_ledger.workspace import Workspace
 
 _LOCKED = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'"
@@ -38,7 +38,7 @@ def create_app(site: Site) -> Flask:
     app.jinja_options = pages.OPTIONS
     pages.equip(app.jinja_env).globals |= {"cell_url": cell_url, "here": here, "site": site}
     app.extensions["site"] = site
-    for views in (tables, cells, disclosures, reading, events, findings):
+    for views in (overview, tables, cells, disclosures, reading, events, findings):
         app.register_blueprint(views.views)
 
     @app.before_request
