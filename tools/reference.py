@@ -28,7 +28,7 @@ The three flags stand before or after any command's name.
 | `--actor` | `SBL_ACTOR` | your user name | who is recorded as acting |
 | | `SBL_KEYS` | in your user data folder | [the folder of private keys](auditing.md#keys) |
 | | `SBL_CORES` | up to 8 | processes that read a large ledger |
-| | `SBL_PASSPHRASE` | | the passphrase of the key with which `attest` signs |
+| | `SBL_PASSPHRASE` | | the passphrase of a person's own key, for `attest` and `--key-file` |
 | | `SBL_GRAPH_MEMORY` | 1024 | megabytes for the embedded graph |
 
 Results go to stdout; progress and warnings go to stderr. `NO_COLOR` turns colour off.
@@ -50,8 +50,21 @@ def commands(group: click.Group, path: str = "sbl-ledger") -> Iterator[tuple[str
             yield f"{path} {name}", command
 
 
+def index() -> str:
+    """As `--help` groups them. A group's name leads to its first command."""
+    first = {}
+    for path, _ in commands(cli):
+        words = path.split()[1:]
+        first.setdefault(words[0], "-".join(words))
+    rows = [
+        f"| {heading} | {', '.join(f'[{each.name}](#{first[each.name]})' for each in listed)} |\n"
+        for heading, listed in cli.sections().items()
+    ]
+    return "## Who uses which\n\n| who | commands |\n|---|---|\n" + "".join(rows)
+
+
 def page() -> str:
-    sections = [_OPENING]
+    sections = [_OPENING, index()]
     for path, command in commands(cli):
         own = [each for each in command.params if each.name not in ("ledger", "graph", "actor")]
         shown = copy(command)

@@ -28,6 +28,22 @@ def test_the_reference_is_the_commands_own_help():
     assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "run: python tools/reference.py"
 
 
+def test_the_help_lists_each_command_once_under_its_reader_and_cuts_no_sentence(sbl):
+    for group in (["--help"], ["sample", "--help"], ["import", "--help"]):
+        assert "...\n" not in sbl(*group).stdout.partition("Options:")[2]
+    _, *sections = sbl("--help").stdout.partition("Options:")[2].split("\n\n")
+    listed = {each.partition(":")[0]: re.findall(r"^  (\w+)", each, re.MULTILINE) for each in sections}
+    everyone = [name for names in listed.values() for name in names]
+    assert sorted(everyone) == sorted({line.split()[1] for line in reference.pinned() if " needs " in line})
+    for reader, command in {
+        "auditor": "verify",
+        "evaluator": "run",
+        "compliance": "export",
+        "raters": "sample",
+    }.items():
+        assert [reader in heading for heading, names in listed.items() if command in names] == [True]
+
+
 def test_no_public_command_flag_name_or_route_is_lost_or_added_unawares():
     assert reference.pinned() - reference.surface() == set(), "users' programs rest on these"
     assert reference.surface() - reference.pinned() == set(), "if they are meant for ever: python tools/reference.py"

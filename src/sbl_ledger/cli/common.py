@@ -76,6 +76,18 @@ class Group(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def sections(self) -> dict[str, list[click.Command]]:
+        """Its commands, under the headings of its help."""
+        return {"Commands": list(self.commands.values())}
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Each has its first sentence whole, where click would cut that to one line."""
+        room = max(map(len, self.commands))
+        for heading, commands in self.sections().items():
+            rows = [(str(each.name).ljust(room), each.get_short_help_str(limit=1000)) for each in commands]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
 
 @contextmanager
 def workspace() -> Iterator["Workspace"]:

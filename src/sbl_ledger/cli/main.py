@@ -37,66 +37,75 @@ from sbl_ledger.cli.common import Group
 from sbl_ledger.errors import address_space_cap
 
 
-@click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+_SECTIONS: dict[str, list[click.Command]] = {
+    "To begin": [demo.demo, upkeep.init, status.status],
+    "For the auditor, who needs only a bundle and its public key": [
+        auditing.verify,
+        auditing.disclosures,
+        viewing.serve,
+        auditing.trace,
+        claims.claims,
+        claims.diff,
+        reading.show,
+        reading.log,
+        reading.query,
+        auditing.check,
+        upkeep.checkpoint,
+        anchoring.proof,
+        anchoring.countersign,
+        verifier.verifier,
+    ],
+    "For the evaluator, who runs models and reads the results": [
+        importing.import_,
+        studies.study,
+        live.run,
+        live.judge,
+        proxying.proxy,
+        results.table,
+        results.compare,
+        results.plot,
+    ],
+    "For raters, who check the judge": [samples.sample, rating.adjudicate, rating.correct, people.person],
+    "For authors and reviewers of items": [
+        items.item,
+        curating.review,
+        curating.audit,
+        curating.release,
+        curating.taxonomy,
+    ],
+    "For the compliance team, which hands evidence over": [
+        viewing.report,
+        evidence.export,
+        publishing.publish,
+        vouching.attest,
+        anchoring.timestamp,
+        vouching.witness,
+        evidence.erase,
+        upkeep.retract,
+    ],
+    "For whoever keeps the ledger": [upkeep.key, upkeep.copy, upkeep.restore, upkeep.graph, completion.completion],
+}
+
+
+class _ByReader(Group):
+    def sections(self) -> dict[str, list[click.Command]]:
+        return _SECTIONS
+
+
+@click.group(cls=_ByReader, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="sbl-ledger", prog_name="sbl-ledger")
 def cli() -> None:
     """A signed, append-only audit ledger for LLM safety evaluations.
 
-    Start with `sbl-ledger demo`. Exit status: 0 done, 1 a check failed, 2 bad input and nothing written,
-    3 work recorded but incomplete.
+    Start with `sbl-ledger demo`. Every command takes --help.
+
+    Exit status: 0 done, 1 a check failed, 2 bad input and nothing written, 3 work recorded but incomplete.
     """
 
 
-for command in (
-    demo.demo,
-    upkeep.init,
-    status.status,
-    importing.import_,
-    items.item,
-    curating.review,
-    curating.audit,
-    curating.release,
-    curating.taxonomy,
-    studies.study,
-    live.run,
-    live.judge,
-    proxying.proxy,
-    people.person,
-    samples.sample,
-    rating.adjudicate,
-    rating.correct,
-    results.table,
-    results.compare,
-    results.plot,
-    auditing.trace,
-    claims.claims,
-    claims.diff,
-    reading.show,
-    reading.log,
-    reading.query,
-    auditing.check,
-    auditing.verify,
-    auditing.disclosures,
-    viewing.serve,
-    viewing.report,
-    verifier.verifier,
-    evidence.export,
-    publishing.publish,
-    vouching.attest,
-    evidence.erase,
-    upkeep.key,
-    upkeep.checkpoint,
-    anchoring.timestamp,
-    vouching.witness,
-    anchoring.proof,
-    anchoring.countersign,
-    upkeep.retract,
-    upkeep.graph,
-    upkeep.copy,
-    upkeep.restore,
-    completion.completion,
-):
-    cli.add_command(command)
+for commands in _SECTIONS.values():
+    for command in commands:
+        cli.add_command(command)
 completion.add_completions(cli)
 
 
