@@ -36,7 +36,6 @@ from sbl_ledger.cli import (
 from sbl_ledger.cli.common import Group
 from sbl_ledger.errors import address_space_cap
 
-
 _SECTIONS: dict[str, list[click.Command]] = {
     "To begin": [demo.demo, upkeep.init, status.status],
     "For the auditor, who needs only a bundle and its public key": [
