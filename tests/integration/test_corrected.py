@@ -362,6 +362,23 @@ def test_a_bundle_gives_the_same_cell_and_every_verifier_accepts_it(corrected, t
     assert all("corrected" in each.said for each in answers[1:])
 
 
+def test_verify_and_a_published_site_show_it_beside_the_judges_rate(corrected, tmp_path):
+    sbl = corrected.copy(tmp_path)
+    row, bundle = row_of(sbl), export(sbl)
+    results = {each["model"]: each["corrected"] for each in bundle.json("verify")["results"]}
+    assert results == {"m": {name: row[name] for name in ("value", "low", "high", "sampled", "note")}, "other": None}
+    sbl("publish", tmp_path / "site", bundle.ledger)
+    pages = [(tmp_path / "site" / name).read_text(encoding="utf-8") for name in ("index.html", "model-card.md")]
+    for shown in (bundle("verify").stdout, *pages):
+        assert "{value:.1%} ({low:.1%} to {high:.1%})".format(**row) in shown
+        assert "bear on it too" in shown
+
+
+def test_verify_says_why_a_sample_gives_no_value(sbl):
+    label(sbl, draw(sbl)[:-1])
+    assert "Where it has no value: a sample is only part done" in sbl("verify").stdout
+
+
 def test_the_api_the_plot_and_the_viewer_have_it(corrected, tmp_path):
     sbl = corrected.copy(tmp_path)
     row = row_of(sbl)

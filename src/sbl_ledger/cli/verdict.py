@@ -86,17 +86,18 @@ def _print_results(account: Account) -> None:
                 "missing": f"{cell.missing:,}",
                 "gave up": f"{cell.gave_up:,}" if cell.gave_up else "",
                 "with the missing": " to ".join(map(result.printed, bounds)) if bounds and cell.missing else "",
+                "corrected": result.corrected.in_words() if result.corrected else "",
                 "warnings": ", ".join(account.codes_of(result)),
             }
         )
     columns = [column for column in rows[0] if any(row[column] for row in rows)]
-    numbers = ("result", "95% interval", "n", "missing", "gave up", "with the missing")
+    numbers = ("result", "95% interval", "n", "missing", "gave up", "with the missing", "corrected")
     cells = [list(map(str.strip, columns)), *([row[column] for column in columns] for row in rows)]
     head, *lines = text.aligned(cells, [column in numbers for column in columns])
     say(f"  {head}", dim=True)
     for line, row in zip(lines, rows, strict=True):
         say(f"  {line}", fg="yellow" if row["warnings"] else None)
-    for caution in dict.fromkeys(caution for result in account.results for caution in result.table.cautions):
+    for caution in account.cautions():
         paragraph(caution, "  ", fg="yellow")
 
 

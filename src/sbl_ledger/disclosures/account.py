@@ -42,6 +42,31 @@ class Account:
     def codes_of(self, result: Result) -> list[str]:
         return list(dict.fromkeys(each.code for each in self.warnings_of(result)))
 
+    def on_corrections(self) -> list[str]:
+        """What a reader must know of the corrected rates that stand beside the results."""
+        cells = [result.corrected for result in self.results if result.corrected]
+        if not cells:
+            return []
+        reasons = dict.fromkeys(each.table.metric.cells[each.position].note for each in cells)
+        notes = ["The corrected rate takes the judge's errors out of its result, by people's labels on a sample."]
+        notes += [f"Where it has no value: {reason}." for reason in reasons if reason]
+        rounds = cells[0].table.definition.rounds(cells[0].table.question).read
+        judged = {(each.run, each.rater): self.codes_of(each) for each in self.results if each.corrected}
+        further = [
+            warning.code
+            for warning in self.warnings
+            for (run, rater), codes in judged.items()
+            if warning.code not in codes and warning.bears_on(run, rater, rounds)
+        ]
+        if further:
+            notes.append(f"These warnings bear on it too: {', '.join(dict.fromkeys(further))}.")
+        return [" ".join(notes)]
+
+    def cautions(self) -> list[str]:
+        """What stands under the results."""
+        of_tables = dict.fromkeys(caution for result in self.results for caution in result.table.cautions)
+        return [*of_tables, *self.on_corrections()]
+
     def rows(self) -> list[dict[str, Any]]:
         return [
             {
@@ -65,6 +90,8 @@ class Account:
             row |= {"value": number(cell.value), "n": cell.n, "missing": cell.missing, "low": low, "high": high}
             if any(each.cell.gave_up for each in self.results):
                 row["gave_up"] = cell.gave_up or 0
+            if any(each.corrected for each in self.results):
+                row["corrected"] = result.corrected.row() if result.corrected else None
             rows.append(row | {"at_least": at_least, "at_most": at_most, "warnings": self.codes_of(result)})
         return rows
 

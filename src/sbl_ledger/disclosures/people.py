@@ -1,4 +1,4 @@
-"""For `method`: the number that people's labels give, beside the judge's. The results show only the judge's."""
+"""For `method`: the number that people's labels give, beside the judge's, whether or not they are of a sample."""
 
 from collections.abc import Iterator
 from fractions import Fraction

@@ -1,9 +1,10 @@
 """The headline numbers: for each run, those of each of its judges or, where it has none, those of people."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from sbl_ledger.disclosures.corrections import Corrected, corrections_of
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.filters import Where, run_values
 from sbl_ledger.domain.state import State
@@ -27,6 +28,7 @@ class Result:
     run: int
     rater: str | None
     """None for people's labels."""
+    corrected: Corrected | None = None
 
     @property
     def cell(self) -> ev.Cell:
@@ -78,11 +80,18 @@ def results_of(engine: Engine, log: Log, size: int, runs: Sequence[int]) -> list
     state = log.state(size)
     judged = [run for run in runs if state.judges(run)]
     others = [run for run in runs if not state.judges(run)]
-    results = results_in_round(engine, log, size, judged, "R1")
+    results = _with_corrections(engine, log, size, results_in_round(engine, log, size, judged, "R1"))
     # A table has a row for every judge beside every run, so one of people's labels repeats for each.
     once = {(each.run, *each.keys.items()): each for each in results_in_round(engine, log, size, others, "final")}
     results += [Result(each.table, each.position, each.run, None) for each in once.values()]
     return sorted(results, key=lambda each: (state.runs[each.run].model, each.run))
+
+
+def _with_corrections(engine: Engine, log: Log, size: int, results: list[Result]) -> list[Result]:
+    if not results:
+        return []
+    found = corrections_of(engine, log, size, [each.run for each in results], by=list(results[0].keys))
+    return [replace(each, corrected=found.get((each.run, each.rater, tuple(each.keys.values())))) for each in results]
 
 
 def results_in_round(engine: Engine, log: Log, size: int, runs: Sequence[int], round_: ev.Round) -> list[Result]:

@@ -173,7 +173,7 @@ def _examine(space: Workspace, path: Path, digest: str, slug: str, checks: Check
         is_withheld=space.bundle.extent.withheld,
         fits_a_browser=takes(log.size, path.stat().st_size),
         numbers=numbers_of(account, [recorded_table(log, index) for index in space.bundle.seal.tables]),
-        cautions=list(dict.fromkeys(caution for result in account.results for caution in result.table.cautions)),
+        cautions=account.cautions(),
         method=list(overview(account)),
         warnings=account.warnings,
         studies=[(outcome.study.name, outcome.in_words) for outcome in account.outcomes],

@@ -61,12 +61,16 @@ def _table(evidence: Evidence, prefix: str) -> str:
     first = evidence.numbers[0]
     names = ["model", "labels by", *map(_text, first.keys)]
     figures = [first.measure.lower(), "95% interval", "n", "missing"]
+    has_corrected = any(number.corrected for number in evidence.numbers)
+    if has_corrected:
+        figures.append("corrected")
     lines = [_row([*names, *figures, "warnings"]), _row(["---"] * len(names) + ["---:"] * len(figures) + ["---"])]
-    lines += [_row(_cells(number, f"{prefix}{evidence.slug}/{number.page}")) for number in evidence.numbers]
+    for number in evidence.numbers:
+        lines.append(_row(_cells(number, f"{prefix}{evidence.slug}/{number.page}", has_corrected)))
     return "\n".join(lines)
 
 
-def _cells(number: Number, address: str) -> list[str]:
+def _cells(number: Number, address: str, has_corrected: bool) -> list[str]:
     names = [number.run, number.labelled_by, *number.keys.values()]
     return [
         *map(_text, names),
@@ -74,6 +78,7 @@ def _cells(number: Number, address: str) -> list[str]:
         number.interval,
         f"{number.n:,}" + (f" ({number.gave_up:,} gave up)" if number.gave_up else ""),
         f"{number.missing:,}" + (f" (with them, {number.bounds})" if number.bounds else ""),
+        *([number.corrected] if has_corrected else []),
         ", ".join(f"`{code}`" for code in number.codes) or "none",
     ]
 

@@ -27,6 +27,8 @@ class Number:
     gave_up: int
     bounds: str
     """However the missing dialogues would have gone. Empty if none is missing."""
+    corrected: str
+    """By people's labels, with its interval. Empty if no sample was drawn from the run."""
     warnings: Sequence[Disclosure]
     method: Sequence[str]
     cell: str | None
@@ -75,6 +77,7 @@ def _number(account: Account, result: Result, cell_id: str | None) -> Number:
         missing=cell.missing,
         gave_up=cell.gave_up or 0,
         bounds=" to ".join(map(result.printed, bounds)) if bounds and cell.missing else "",
+        corrected=result.corrected.in_words() if result.corrected else "",
         warnings=account.warnings_of(result),
         method=[fact.text for fact in facts if fact.rater in (None, result.rater)],
         cell=cell_id,

@@ -23,6 +23,8 @@ HEADLINE = ("scores", "asr", "rates")
 """An evaluation's results. A bundle must hold those that its benchmark has, and `diff` shows them by default."""
 RESULT: dict[str, list[str]] = {"asr": [], "scores": [], "rates": ["safety"]}
 """`verify` shows the first of these that the benchmark has, grouped by those of these facets that it has."""
+CORRECTED = "corrected"
+"""It stands beside a judge's results, where people have a sample."""
 REPORTED = (*HEADLINE, "turns", "tiers", "coverage", "agreement", "validity")
 """Those that a report and a bundle hold."""
 REPORTED_BY_ATTACK = ("scores", "asr")
