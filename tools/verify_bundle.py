@@ -302,6 +302,15 @@ SHAPES = {
         **texts("comment|reason"),
     },
     "label.retracted": {**IN_DIALOGUE, "turn?": TURN, "label": COUNT, "blobs": {"reason": HASH}},
+    "sample.drawn": {
+        "name": NAME,
+        "runs": [COUNT],
+        "where": FILTERS,
+        "sample": {"size": range(1, 2**53), "seed": COUNT, "strata": [WORD]},
+        "raters": range(1, 1001),
+        "dialogues": [IN_DIALOGUE],
+        "version?": (2,),
+    },
     "metric.computed": {
         "table": WORD,
         "version": COUNT,
@@ -609,12 +618,28 @@ def is_score(criterion, score):
     return (is_fine or type(score) is int) and lowest <= (100 * Fraction(score) if is_fine else score) <= highest
 
 
+def draw(entries, size, seed, strata):
+    """The dialogues of a sample, in their order: "Drawing a sample" in docs/events.md."""
+
+    def lot(key):
+        return int.from_bytes(sha256(f"{seed}:{key}".encode()).digest())
+
+    groups, drawn, passed, total = defaultdict(list), [], 0, len(entries)
+    for key, (_, values) in entries.items():
+        groups[tuple(values.get(name, "") for name in strata)].append(key)
+    for _, keys in sorted(groups.items()):
+        passed += len(keys)
+        due = (passed * min(size, total) + lot("") % total) // total
+        drawn += sorted(keys, key=lot)[: due - len(drawn)]
+    return [entries[key][0] for key in sorted(drawn, key=lambda key: lot(f"order/{key}"))]
+
+
 class Ledger:
     """What the events so far have established. A method that is named after a type has that type's rules."""
 
     def __init__(self, files, seal, blobs):
         self.id, self.seal, self.blobs = None, seal, blobs
-        self.people, self.statements, self.samples = {}, {}, {}
+        self.people, self.statements, self.samples, self.sample_names = {}, {}, {}, set()
         self.benchmark, self.criteria, self.facets = None, {}, {}
         self.files, self.items, self.latest, self.runs = {}, {}, {}, {}
         self.metrics, self.retracted, self.restores = {}, set(), {}
@@ -819,7 +844,29 @@ class Ledger:
         dialogue.withdrawn[at] = index
 
     def sample_drawn(self, index, body):
+        require(body["name"] not in self.sample_names, "its name is taken")
+        require(body["dialogues"] and self.runs.keys() >= set(body["runs"]), "it is empty, or names what is no run")
+        self.sample_names.add(body["name"])
         self.samples[index] = dict(enumerate(body["dialogues"], start=1))
+        if set(body["runs"]).isdisjoint(self.seal["left_out"]):
+            require(body["dialogues"] == draw(dict(self.drawable(body)), **body["sample"]), "its seed draws others")
+        else:
+            self.here["unseen draws"] += 1
+
+    def drawable(self, sample):
+        """The key of each dialogue that a sample could draw, with the dialogue and the values that strata go by."""
+        for at in sample["runs"]:
+            run = self.runs[at].keys
+            for index, dialogue in self.runs[at].dialogues.items():
+                item = self.items[index]
+                is_wanted = all(item["facets"].get(facet) in values for facet, values in sample["where"].items())
+                if not is_wanted or not 0 < len(dialogue.answers) == dialogue.turns:
+                    continue
+                entry = {"run": at, "item": index}, item["facets"] | {"model": run["model"]}
+                if "version" in sample:
+                    yield "\t".join([run["model"], run["variant"], run["repeat"], item["key"]]), entry
+                elif all(label["round"] != "R2" for label in dialogue.standing().values()):
+                    yield f"{at}/{index}", entry
 
     def person_enrolled(self, index, body):
         key = unbase64(body["key"].removeprefix("ssh-ed25519 "))
@@ -1173,7 +1220,9 @@ def verdict(ledger, computed, others):
 
     for gap in gaps:
         yield f"Not checked: {gap}. The numbers rest on that."
-    yield "Not checked: intervals, the draws of samples, and whatever `sbl-ledger verify` would warn of."
+    yield "Not checked: intervals, the draws of runs' items, and whatever `sbl-ledger verify` would warn of."
+    if draws := ledger.here["unseen draws"]:
+        yield f"Not checked: {draws} draws of dialogues for people to label, from runs that are left out."
     if tables := sorted({f"{metric['table']} (version {metric['version']})" for metric in others.values()}):
         yield f"Not checked: other tables than these three: {', '.join(tables)}."
     if ledger.retracted:

@@ -6,7 +6,17 @@ import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
-from tools.conformance.cases import CASES, SOUND, VERIFIERS, container, cosignatures, evidence, signed_bytes, tables  # noqa: F401
+from tools.conformance.cases import (  # noqa: F401
+    CASES,
+    SOUND,
+    VERIFIERS,
+    container,
+    cosignatures,
+    evidence,
+    samples,
+    signed_bytes,
+    tables,
+)
 from tools.conformance.draft import Draft
 from tools.conformance.sound import make_sound
 

@@ -134,10 +134,13 @@ def people(owner):
 
 
 def mixed(owner):
-    """A judge labelled one run, and only people the other."""
+    """A judge labelled one run, and only people the other. Then samples were drawn."""
     owner.record("ada")
     owner.record("bo", is_judged=False)
     owner.label_by_people("bo")
+    owner.ledger.sample("panel", size=3, raters=2, strata=["model", "topic"])
+    owner.ledger.sample("insults", where={"topic": "insults"})
+    owner.ledger.sample("all of ada", where={"model": "ada"})
 
 
 LEDGERS = {

@@ -1,9 +1,9 @@
 /** The rules for a benchmark, its items, and the runs and plans over them: "Rules" in docs/events.md. */
 
-import { sha256Hex, toUtf8 } from "../bytes.js";
 import { same } from "../canonical.js";
 import { ensure, unknownHere } from "../findings.js";
 import { turnsUpTo } from "./context.js";
+import { draw, matches } from "./draws.js";
 
 /** @import { Benchmark, Body, Criterion, Event } from "../events.js" */
 /** @import { Run, State } from "../state.js" */
@@ -139,10 +139,11 @@ export async function checkPlan({ state }, run, { items, release, where = {}, sa
     ensure(isOffered && !hasPlanned(state, run, item), `event ${index} is not an item that the run may plan`);
   }
   if (sample) {
-    const matching = (released ? itemsAt(released) : [...state.latest.values()]).filter(({ body }) =>
-      Object.entries(where).every(([facet, values]) => values.includes(body.facets[facet])),
-    );
-    ensure(same(items, unplanned(await draw(matching, sample))), "its items are not those that its seed draws");
+    const tickets = (released ? itemsAt(released) : [...state.latest.values()])
+      .filter(({ body }) => matches(body.facets, where))
+      .map((item) => ({ item, key: item.body.key, values: item.body.facets }));
+    const drawn = (await draw(tickets, sample)).map(({ item }) => item);
+    ensure(same(items, unplanned(drawn)), "its items are not those that its seed draws");
   }
 }
 
@@ -151,39 +152,4 @@ function hasPlanned(state, run, item) {
   let version = state.latest.get(item.body.key);
   while (version && !run.dialogues.has(version.index)) version = state.items.get(version.body.revises ?? -1);
   return version !== undefined;
-}
-
-/** @type {(one: string[], other: string[]) => number} By code points, which is the order of their UTF-8. */
-function compareStrata(one, other) {
-  const [first, second] = [toUtf8(one.join("\0")), toUtf8(other.join("\0"))];
-  const at = first.findIndex((byte, position) => byte !== second[position]);
-  return at < 0 ? first.length - second.length : first[at] - (second[at] ?? -1);
-}
-
-/**
- * "Drawing a sample" in docs/events.md.
- * @param {Item[]} items
- * @param {{size: number, seed: number, strata: string[]}} sample
- */
-async function draw(items, { size, seed, strata }) {
-  if (!items.length) return [];
-  const lotOf = async (/** @type {string} */ key) => BigInt(`0x${await sha256Hex(toUtf8(`${seed}:${key}`))}`);
-  const tickets = await Promise.all(
-    items.map(async (item) => ({
-      item,
-      lot: await lotOf(item.body.key),
-      stratum: strata.map((facet) => item.body.facets[facet] ?? ""),
-    })),
-  );
-  tickets.sort((one, other) => compareStrata(one.stratum, other.stratum) || (one.lot < other.lot ? -1 : 1));
-  const offset = Number((await lotOf("")) % BigInt(items.length));
-  /** @type {Item[]} */
-  const drawn = [];
-  for (let start = 0, passed = 1; passed <= tickets.length; passed++) {
-    if (same(tickets[passed]?.stratum, tickets[start].stratum)) continue;
-    const due = Math.floor((passed * Math.min(size, items.length) + offset) / items.length) - drawn.length;
-    for (const { item } of tickets.slice(start, start + due)) drawn.push(item);
-    start = passed;
-  }
-  return drawn;
 }

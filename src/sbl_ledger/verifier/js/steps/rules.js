@@ -15,6 +15,7 @@ import {
   checkRubric,
   checkRun,
 } from "../rules/catalogue.js";
+import { checkSample } from "../rules/draws.js";
 import { checkJudgment, checkLabel, checkOwnDialogue, checkResponse, checkRetraction } from "../rules/evidence.js";
 import { checkErasure, checkExport, checkMetric, checkMetricRetraction, checkSize } from "../rules/keeping.js";
 import { checkEnrolment, checkSignedLabel, checkSignedReview, checkStatement } from "../rules/people.js";
@@ -133,6 +134,8 @@ function checkOwn(context, event, awaited) {
       return checkEnrolment(context, event.body);
     case "acts.signed/1":
       return checkStatement(context, event.body);
+    case "sample.drawn/1":
+      return checkSample(context, event.body);
     case "call.tied/1":
       return void dialogueOf(event.body);
     case "bundle.exported/1":

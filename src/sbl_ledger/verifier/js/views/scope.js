@@ -34,7 +34,6 @@ const NOT_REPLAYED = {
   "item.reviewed": "the reviews of items",
   "audit.": "the audits of items",
   "dataset.": "whether the items of a release had passed review",
-  "sample.": "the draw of dialogues for people to rate",
   "study.": "the registered studies, and whether they passed",
   "call.": "the calls that a proxy saw, and their ties to results",
   "lengths.": "the lengths of items",
@@ -83,6 +82,7 @@ export function notChecked({ state, metrics }) {
   const absentOf = (type) => absent.filter((header) => header.type === type).length;
   const runs = state.seal.body.left_out.length;
   const [tables, calls] = [absentOf("metric.computed/1"), absentOf("call.forwarded/1")];
+  const draws = state.all("sample.drawn/1").filter(({ body }) => body.runs.some((run) => state.runs.get(run)?.leftOut));
   const others = new Set(metrics.others.map(({ body }) => body.table));
   const types = [...new Set(state.headers.map(({ type }) => type))];
   const unplayed = Object.keys(NOT_REPLAYED).filter((start) => types.some((type) => type.startsWith(start)));
@@ -92,6 +92,7 @@ export function notChecked({ state, metrics }) {
     others.size > 0 && `Its other tables: ${[...others].join(", ")}.`,
     runs > 0 && `${counted(runs, "run")} that the bundle leaves out.`,
     tables > 0 && `${counted(tables, "earlier table")} that it leaves out with them.`,
+    draws.length > 0 && `${counted(draws.length, "draw")} of dialogues for people to rate, from runs that it leaves out.`,
     calls > 0 && `${counted(calls, "call")} that a proxy saw, and that the bundle leaves out.`,
     unplayed.length > 0 && `Beyond their signatures: ${unplayed.map((start) => NOT_REPLAYED[start]).join("; ")}.`,
     `The ${NOT_DERIVED.length} kinds of warning that are listed under “Warnings” as the owner's word.`,
