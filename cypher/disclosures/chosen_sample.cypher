@@ -11,14 +11,16 @@ WITH r.event AS run, plan.event AS event,
 WHERE fixed = 0
 RETURN run, 'plan' AS reason, event, 0 AS label
 UNION ALL
-MATCH (sample:Sample)-[:DRAWS_FROM]->(r:Run)
-WHERE sample.seed > 0 AND r.event IN $runs
-RETURN r.event AS run, 'seed' AS reason, sample.event AS event, 0 AS label
-
-UNION ALL
-// A draw passes over dialogues that a person has labelled, and this `label` came before it.
+// Every sample for people. It is at issue unless its seed is the default, a study's, or one that the reader gave; and
+// where it is left unfinished beside another.
 MATCH (sample:Sample)-[:DRAWS_FROM]->(r:Run)
 WHERE r.event IN $runs
+RETURN r.event AS run, 'sample' AS reason, sample.event AS event, 0 AS label
+
+UNION ALL
+// The samples $passing are of the first version, which passed over labelled dialogues. This `label` came before one.
+MATCH (sample:Sample)-[:DRAWS_FROM]->(r:Run)
+WHERE r.event IN $runs AND sample.event IN $passing
 WITH r.event AS run, sample.event AS event
 MATCH (label:Label)
 WHERE label.round = 'R2' AND label.run = run AND label.event < event

@@ -40,6 +40,12 @@ class Anchors:
     signers: Sequence[SignerKey] = ()
     people: Sequence[Known] = ()
     """Raters and reviewers. What they signed is theirs, and no longer the owner's word."""
+    seeds: Sequence[int] = ()
+    """Those that the auditor gave the owner, for drawing people's samples."""
+
+    @property
+    def kept_size(self) -> int:
+        return self.kept.size if self.kept else 0
 
 
 def inclusion(log: Log, index: int) -> Inclusion:

@@ -24,7 +24,7 @@ from sbl_ledger.importers.protocol import ImportOptions
 from sbl_ledger.ledger.writer import Writer
 from sbl_ledger.live.dispatch import INTERRUPTED
 from sbl_ledger.live.flags import RANGES, SAMPLE_RATERS, SAMPLE_SIZE, Range
-from sbl_ledger.people import rating
+from sbl_ledger.people.drawing import Wish, draw_sample
 from sbl_ledger.people.sheets import Order, write_sheets
 from sbl_ledger.recording.runs import RunName
 from sbl_ledger.reporting import Reporter
@@ -39,6 +39,7 @@ from sbl_ledger.verify.report import Demands
 from sbl_ledger.web import report
 from sbl_ledger.workspace import StrPath, Workspace
 
+Seeds = int | str | Sequence[int | str]
 Files = StrPath | Sequence[StrPath]
 Where = Mapping[str, str | int | Sequence[str | int]] | None
 Keys = str | Sequence[str] | None
@@ -372,17 +373,31 @@ class Ledger:
         return self._call(**locals())
 
     def sample(
-        self, name: str, *, size: int = 100, seed: int = 0, raters: int = 5, strata: Keys = None, where: Where = None
+        self,
+        name: str,
+        *,
+        size: int = 100,
+        seed: int | str = 0,
+        raters: int = 5,
+        strata: Keys = None,
+        where: Where = None,
+        study: str | None = None,
     ) -> pd.DataFrame:
-        """Draws and records a sample for people to label. One row a dialogue: model, variant, repeat and item."""
+        """Draws and records a sample for people to label. One row a dialogue: model, variant, repeat and item.
+
+        A seed may be a phrase. A study's size and seed take the place of the defaults.
+        """
         size = keywords.whole_number("size", size, SAMPLE_SIZE)
-        seed = keywords.whole_number("seed", seed, RANGES["seed"])
+        if not isinstance(seed, str):
+            seed = keywords.whole_number("seed", seed, RANGES["seed"])
         raters = keywords.whole_number("raters", raters, SAMPLE_RATERS)
         keys = None if strata is None else keywords.names("strata", strata)
         writer = self._space.writer
-        drawn = writer.record(
-            lambda batch: rating.draw_sample(batch, str(name), size, seed, keys, _filters(where), raters)
-        )
+        own_size = None if size == SAMPLE_SIZE.default else size
+        own_seed = None if seed == 0 else seed
+        wish = Wish(str(name), own_size, own_seed, keys, _filters(where), raters, None if study is None else str(study))
+        drawn = writer.record(lambda batch: draw_sample(batch, wish))
+        size = drawn.sample.size
         if len(drawn.dialogues) < size:
             self._space.reporter.note(f"Drew all {len(drawn.dialogues):,} that there are, of {size:,} asked for.")
         state = writer.state()
@@ -541,6 +556,7 @@ class Ledger:
         attestations: Files = (),
         signers: Files = (),
         people: Files = (),
+        seeds: Seeds = (),
     ) -> dict[str, Any]:
         """What `verify --format json` prints. A failure is in `["ok"]`, and is not raised.
 
@@ -555,6 +571,7 @@ class Ledger:
             _texts(attestations),
             _texts(signers),
             people=_texts(people),
+            seeds=_seeds(seeds),
         )
         demands = Demands(require_complete, strict, _accepted(accept))
         report = self._space.verify(anchors, demands, incremental)
@@ -579,10 +596,16 @@ class Ledger:
         strict: bool = False,
         accept: Keys = None,
         people: Files = (),
+        seeds: Seeds = (),
     ) -> dict[str, Any]:
         """One study, or all: `["ok"]`, and the details in `["studies"]`. A ledger that does not verify is raised."""
         anchors = self._space.anchors(
-            None if key is None else str(key), since, _texts(witnesses), authority_cert, people=_texts(people)
+            None if key is None else str(key),
+            since,
+            _texts(witnesses),
+            authority_cert,
+            people=_texts(people),
+            seeds=_seeds(seeds),
         )
         demands = Demands(strict=strict, accepted=_accepted(accept))
         found = self._space.check_studies(name, anchors, demands)
@@ -593,9 +616,9 @@ class Ledger:
         log = self._space.log
         return pd.DataFrame(list(checking.versions(log, log.state())), columns=checking.VERSION_COLUMNS)
 
-    def disclosures(self, *, people: Files = ()) -> pd.DataFrame:
+    def disclosures(self, *, people: Files = (), seeds: Seeds = ()) -> pd.DataFrame:
         """What could have moved a number, worst first: code, level, the run's keys, text, command and events."""
-        found = self._space.account(self._space.known(_texts(people)))
+        found = self._space.account(self._space.anchors(None, None, people=_texts(people), seeds=_seeds(seeds)))
         return pd.DataFrame(found.rows(), columns=account.COLUMNS).astype({"repeat": "Int64"})
 
     def export(
@@ -632,6 +655,7 @@ class Ledger:
         authority_cert: StrPath | None = None,
         require_complete: bool = False,
         people: Files = (),
+        seeds: Seeds = (),
     ) -> dict[str, Any]:
         """Verifies this bundle, writes your sign-off on it to `path`, and returns what you signed.
 
@@ -644,7 +668,12 @@ class Ledger:
             return passphrase
 
         anchors = self._space.anchors(
-            None if key is None else str(key), since, _texts(witnesses), authority_cert, people=_texts(people)
+            None if key is None else str(key),
+            since,
+            _texts(witnesses),
+            authority_cert,
+            people=_texts(people),
+            seeds=_seeds(seeds),
         )
         demands = Demands(require_complete, strict, _accepted(accept))
         request = attesting.Request(Path(key_file), given_passphrase, name, statement, Path(path))
@@ -727,6 +756,10 @@ def _frame(table: Table, reporter: Reporter) -> pd.DataFrame:
         for code, text in sorted(rows, key=lambda each: WARNINGS.index(each[0]))
     ]
     return frame
+
+
+def _seeds(given: Seeds) -> list[str]:
+    return [str(seed) for seed in ([given] if isinstance(given, int | str) else given)]
 
 
 def _texts(given: Files) -> list[str]:

@@ -24,7 +24,7 @@ from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.disclosures import Disclosure
 from sbl_ledger.domain.filters import Where
 from sbl_ledger.domain.names import clean_name
-from sbl_ledger.domain.people import Known
+from sbl_ledger.domain.sampling import seed_of
 from sbl_ledger.domain.studies import chosen_studies
 from sbl_ledger.errors import MACHINE_FAILURES, BadInput, IntegrityFailure, LedgerError, explained
 from sbl_ledger.forewarning.lookout import Forewarner
@@ -327,18 +327,16 @@ class Workspace:
                 checks.append(Check(outcome, warnings, notes, demands.strict, demands.accepted))
         return checks
 
-    def account(self, known: Sequence[Known] = ()) -> Account:
+    def account(self, anchors: Anchors | None = None) -> Account:
         """From the graph as it stands. Only `verify` shows that the graph and the events are sound."""
+        anchors = anchors or Anchors()
         with self.projection.current() as engine:
-            return disclose(engine, self._log, known=known)
+            return disclose(engine, self._log, known=anchors.people, seeds=anchors.seeds)
 
     def people(self) -> list[Person]:
         with self.projection.current() as engine:
             inquiry = Inquiry(engine, self._log)
             return people_of(inquiry, work_of_people(inquiry))
-
-    def known(self, people: Sequence[str]) -> list[Known]:
-        return [read_known(person, self.reporter) for person in people]
 
     def status(self) -> Status:
         return status(self.projection, self.writer.can_write())
@@ -359,6 +357,7 @@ class Workspace:
         signers: Sequence[str] = (),
         *,
         people: Sequence[str] = (),
+        seeds: Sequence[int | str] = (),
     ) -> Anchors:
         if attestations and not signers:
             raise BadInput("anyone can sign under any name.", "Pass the signer's public key, from them, as --signer.")
@@ -379,7 +378,8 @@ class Workspace:
             [] if certificate is None else read_certificates(Path(certificate), self.reporter),
             [read_attestation(Path(path), self.reporter) for path in attestations],
             [read_signer(signer, self.reporter, "--signer") for signer in signers],
-            self.known(people),
+            [read_known(person, self.reporter) for person in people],
+            [seed_of(seed) for seed in seeds],
         )
 
     def require_bundle(self) -> None:
@@ -416,10 +416,5 @@ class Workspace:
         with suppress(LedgerError, *MACHINE_FAILURES):  # the steps will say what is wrong
             _ = self._log  # opening it tells a key's holder of events that are missing
         return verify(
-            source,
-            self.graph,
-            self.reporter,
-            anchors,
-            demands or Demands(),
-            anchors.kept.size if incremental and anchors.kept else 0,
+            source, self.graph, self.reporter, anchors, demands or Demands(), anchors.kept_size if incremental else 0
         )

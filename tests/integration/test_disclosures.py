@@ -226,6 +226,14 @@ def labelled_first_and_drawn_from_all(stage):
     stage.sbl("sample", "draw", "all", "--size", 2, *where(model=stage.model))
 
 
+@case("chosen-sample", "unsigned-people")
+def one_of_two_samples_labelled(stage):
+    stage.evaluate()
+    stage.sbl("sample", "draw", "ethical", *where(model=stage.model, dimension="ethics"))
+    stage.sbl("sample", "draw", "whole", *where(model=stage.model))
+    stage.import_labels(IDS[:-1], "ann.")
+
+
 @case("asked-again")
 def raced(stage):
     """The first command's one call is answered only when a second command has asked everything."""

@@ -185,6 +185,16 @@ class Twins:
         for sample in self.of("sample.drawn"):
             drawn |= {(each["run"], each["item"]) for each in sample.dialogues}
             found |= {(run, None, sample.index) for run in sample.runs if sample.sample["seed"]}
+            rated = {(label.run, label.item) for label in self.labels if label.round == "R2"}
+            others = {
+                (each["run"], each["item"])
+                for other in self.of("sample.drawn")
+                if other.index != sample.index
+                for each in other.dialogues
+            }
+            for each in sample.dialogues:
+                if (each["run"], each["item"]) not in rated and any(run == each["run"] for run, _ in others & rated):
+                    found.add((each["run"], None, sample.index))
             for label in self.labels:
                 is_before = label.round == "R2" and label.run in sample.runs and label.index < sample.index
                 if is_before and not sample.version and (label.run, label.item) not in drawn:

@@ -9,7 +9,7 @@ import click
 from sbl_ledger.cli.anchoring import certificate_option
 from sbl_ledger.cli.common import CHECK_FAILED, Command, format_option, options, where_option, workspace
 from sbl_ledger.cli.output import print_json, print_rows, say
-from sbl_ledger.cli.people import person_option
+from sbl_ledger.cli.people import person_option, seed_option
 from sbl_ledger.cli.results import as_of_option, question_options
 from sbl_ledger.cli.viewing import key_option, since_option
 from sbl_ledger.errors import IntegrityFailure
@@ -101,6 +101,7 @@ def check(context: click.Context, require_complete: bool, form: str) -> None:
 @since_option
 @witness_option
 @person_option
+@seed_option
 @certificate_option
 @click.option(
     "--attestation", "attestations", metavar="FILE", multiple=True, help="A sign-off on the bundle. Repeatable."
@@ -119,6 +120,7 @@ def verify(
     since: str | None,
     witnesses: Sequence[str],
     people: Sequence[str],
+    seeds: Sequence[str],
     authority_cert: Path | None,
     attestations: Sequence[str],
     signers: Sequence[str],
@@ -138,7 +140,9 @@ def verify(
 
     demands = Demands(require_complete, strict, accepted_codes(accept))
     with workspace() as space:
-        anchors = space.anchors(key, since, witnesses, authority_cert, attestations, signers, people=people)
+        anchors = space.anchors(
+            key, since, witnesses, authority_cert, attestations, signers, people=people, seeds=seeds
+        )
         report = space.verify(anchors, demands, incremental)
     if form == "json":
         print_json(report.as_dict())
@@ -154,8 +158,9 @@ def verify(
 
 @click.command(cls=Command)
 @person_option
+@seed_option
 @format_option()
-def disclosures(people: Sequence[str], form: str) -> None:
+def disclosures(people: Sequence[str], seeds: Sequence[str], form: str) -> None:
     """List what could have moved a number: the warnings, worst first, and the method of each run and judge.
 
     It verifies nothing. `verify` does, and ends on the same list in short.
@@ -164,7 +169,7 @@ def disclosures(people: Sequence[str], form: str) -> None:
     from sbl_ledger.disclosures.account import COLUMNS
 
     with workspace() as space:
-        account = space.account(space.known(people))
+        account = space.account(space.anchors(None, None, people=people, seeds=seeds))
         if form == "text":
             print_disclosures(account)
         else:

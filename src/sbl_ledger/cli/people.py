@@ -1,4 +1,4 @@
-"""The `person` commands, and the options by which a person signs and a reader names them."""
+"""The `person` commands, and the options by which a person signs and a reader names them and their sample."""
 
 import os
 import sys
@@ -25,6 +25,9 @@ person_option = click.option(
     metavar="KEY|FILE",
     multiple=True,
     help="A rater's or a reviewer's public key, or their file of signed labels, as you got it from them. Repeatable.",
+)
+seed_option = click.option(
+    "--seed", "seeds", metavar="S", multiple=True, help="A seed that you gave the owner for `sample draw`. Repeatable."
 )
 
 

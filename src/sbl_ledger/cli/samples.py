@@ -28,17 +28,28 @@ sample.add_command(plan)
 
 @sample.command()
 @click.argument("name")
-@count_option("--size", "Dialogues.", SAMPLE_SIZE)
-@count_option("--seed", None, metavar="S")
+@count_option("--size", f"Dialogues.  [default: {SAMPLE_SIZE.default}]", SAMPLE_SIZE._replace(default=None))
+@click.option("--seed", metavar="S", help="A number or a phrase, best from an auditor.  [default: 0]")
 @count_option("--raters", "For each one.", SAMPLE_RATERS)
 @click.option("--strata", metavar="K,K", callback=comma_list, help="[default: model,dimension,language]")
 @where_option("Only this model, or this facet value.")
-def draw(name: str, size: int, seed: int, raters: int, strata: list[str] | None, where: dict[str, list[str]]) -> None:
+@click.option("--study", metavar="NAME", help="Draw the sample that this study fixes, from its runs.")
+def draw(
+    name: str,
+    size: int | None,
+    seed: str | None,
+    raters: int,
+    strata: list[str] | None,
+    where: dict[str, list[str]],
+    study: str | None,
+) -> None:
     """Draw and record a sample of the dialogues that are answered in full."""
-    from sbl_ledger.people.rating import draw_sample
+    from sbl_ledger.people.drawing import Wish, draw_sample
 
+    wish = Wish(name, size, seed, strata, where, raters, study)
     with workspace() as space:
-        drawn = space.writer.record(lambda batch: draw_sample(batch, name, size, seed, strata, where, raters))
+        drawn = space.writer.record(lambda batch: draw_sample(batch, wish))
+    size = drawn.sample.size
     short = f" (all that there are, of {size:,} asked for)" if len(drawn.dialogues) < size else ""
     say(f"Drew {drawn.name}: {len(drawn.dialogues):,} dialogues{short}. Next: `sample sheets` or `sample label`.")
 

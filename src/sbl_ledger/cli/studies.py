@@ -11,7 +11,7 @@ from sbl_ledger.cli.auditing import strict_options, witness_option
 from sbl_ledger.cli.common import CHECK_FAILED, Group, format_option, workspace
 from sbl_ledger.cli.importing import encoding_option
 from sbl_ledger.cli.output import paint, print_rows, say
-from sbl_ledger.cli.people import person_option
+from sbl_ledger.cli.people import person_option, seed_option
 from sbl_ledger.cli.viewing import key_option, since_option
 
 if TYPE_CHECKING:
@@ -52,6 +52,7 @@ def register(file: str, encoding: str | None) -> None:
 @since_option
 @witness_option
 @person_option
+@seed_option
 @certificate_option
 @strict_options
 @format_option()
@@ -63,6 +64,7 @@ def check_study(
     since: str | None,
     witnesses: Sequence[str],
     people: Sequence[str],
+    seeds: Sequence[str],
     authority_cert: Path | None,
     strict: bool,
     accept: Sequence[str],
@@ -79,7 +81,7 @@ def check_study(
 
     demands = Demands(strict=strict, accepted=accepted_codes(accept))
     with workspace() as space:
-        anchors = space.anchors(key, since, witnesses, authority_cert, people=people)
+        anchors = space.anchors(key, since, witnesses, authority_cert, people=people, seeds=seeds)
         checks = space.check_studies(name, anchors, demands)
     if form != "text":
         print_rows(COLUMNS, (row for check in checks for row in check.outcome.rows()), form)

@@ -8,7 +8,7 @@ import click
 
 from sbl_ledger.cli.common import Command, workspace
 from sbl_ledger.cli.output import say
-from sbl_ledger.cli.people import person_option
+from sbl_ledger.cli.people import person_option, seed_option
 from sbl_ledger.domain.examples import MAX_EXAMPLES, USUAL_EXAMPLES
 
 key_option = click.option("--key", metavar="VKEY|FILE", help="The public key, as you got it from the ledger's owner.")
@@ -34,7 +34,8 @@ examples_option = click.option(
 @key_option
 @since_option
 @person_option
-def serve(port: int, key: str | None, since: str | None, people: Sequence[str]) -> None:
+@seed_option
+def serve(port: int, key: str | None, since: str | None, people: Sequence[str], seeds: Sequence[str]) -> None:
     """Look through a ledger or a bundle in a browser, from any number to its raw responses.
 
     It listens on this machine only, and records nothing. It verifies the ledger at the start, and again
@@ -43,7 +44,10 @@ def serve(port: int, key: str | None, since: str | None, people: Sequence[str]) 
     from sbl_ledger.web.app import serving
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its temporary files are removed
-    with workspace() as space, serving(space, space.anchors(key, since, people=people), port) as (url, server):
+    with (
+        workspace() as space,
+        serving(space, space.anchors(key, since, people=people, seeds=seeds), port) as (url, server),
+    ):
         say(f"The viewer is at {url}")
         server.run()
 
@@ -52,6 +56,7 @@ def serve(port: int, key: str | None, since: str | None, people: Sequence[str]) 
 @click.option("-o", "--output", required=True, metavar="FILE.html", type=click.Path(path_type=Path))
 @key_option
 @person_option
+@seed_option
 @organisation_option
 @examples_option
 @click.pass_context
@@ -60,6 +65,7 @@ def report(
     output: Path,
     key: str | None,
     people: Sequence[str],
+    seeds: Sequence[str],
     organisation: str | None,
     examples: int,
 ) -> None:
@@ -73,7 +79,7 @@ def report(
 
     choices = Choices.given(organisation, examples)
     with workspace() as space:
-        verified = space.verify(space.anchors(key, None, people=people))
+        verified = space.verify(space.anchors(key, None, people=people, seeds=seeds))
         if not verified.ok:
             print_report(verified, has_since=False)
             exit_unless_verified(verified, context)

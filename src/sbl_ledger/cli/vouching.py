@@ -9,7 +9,7 @@ from sbl_ledger.cli.anchoring import certificate_option
 from sbl_ledger.cli.auditing import complete_option, witness_option
 from sbl_ledger.cli.common import Command, setting, workspace
 from sbl_ledger.cli.output import Terminal, say
-from sbl_ledger.cli.people import passphrase, person_option
+from sbl_ledger.cli.people import passphrase, person_option, seed_option
 from sbl_ledger.cli.viewing import key_option, since_option
 
 _FILE = click.Path(path_type=Path)
@@ -46,6 +46,7 @@ def witness(url: str, witness_key: str) -> None:
 @since_option
 @witness_option
 @person_option
+@seed_option
 @certificate_option
 @complete_option
 @click.pass_context
@@ -62,6 +63,7 @@ def attest(
     since: str | None,
     witnesses: Sequence[str],
     people: Sequence[str],
+    seeds: Sequence[str],
     authority_cert: Path | None,
     require_complete: bool,
 ) -> None:
@@ -81,7 +83,7 @@ def attest(
     demands = Demands(require_complete, strict, accepted_codes(accept))
     request = attesting.Request(key_file, lambda: passphrase(key_file), name, statement, output)
     with Workspace(bundle, setting("graph"), setting("actor"), None, Terminal()) as space:
-        anchors = space.anchors(key, since, witnesses, authority_cert, people=people)
+        anchors = space.anchors(key, since, witnesses, authority_cert, people=people, seeds=seeds)
         report, sign_off = attesting.attest(space, request, anchors, demands)
     print_report(report, since is not None)
     if sign_off is None:

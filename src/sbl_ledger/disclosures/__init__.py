@@ -22,6 +22,7 @@ from sbl_ledger.disclosures import (
     people,
     relabelled,
     restored,
+    samples,
     served_model,
     study,
     unchecked_labels,
@@ -65,7 +66,15 @@ _BESIDE_A_TABLE: list[Finder] = [
     unsigned_people.find,
     clock.find,
 ]
-_ALL: list[Finder] = [*_BESIDE_A_TABLE, missing.find, study.find, method.find, people.find, unwitnessed.find]
+_ALL: list[Finder] = [
+    *_BESIDE_A_TABLE,
+    missing.find,
+    study.find,
+    method.find,
+    people.find,
+    samples.find,
+    unwitnessed.find,
+]
 
 
 def disclose(
@@ -77,13 +86,18 @@ def disclose(
     witnessed: int = 0,
     old_readings: Sequence[OldReading] | None = None,
     known: Sequence[Known] = (),
+    seeds: Sequence[int] = (),
+    kept: int = 0,
 ) -> Account:
     """The graph must have the log's events. With `extent`, it is the account that such a bundle will give.
 
     The rest is what a verification knows: the events that it covered, how many of them a witness countersigned, and
-    the old readings that its replay met. `known` are the people whose keys the reader gave.
+    the old readings that its replay met. `known` are the people whose keys the reader gave, `seeds` those that the
+    reader chose for samples, and `kept` is the size of a checkpoint that the reader kept.
     """
-    inquiry = Inquiry(engine, log, extent, size, witnessed=witnessed, old_readings=old_readings, known=known)
+    inquiry = Inquiry(
+        engine, log, extent, size, witnessed=witnessed, old_readings=old_readings, known=known, seeds=seeds, kept=kept
+    )
     found = worst_first(disclosure for find in _ALL for disclosure in find(inquiry))
     return Account(inquiry.state, inquiry.results, found, inquiry.outcomes, people_of(inquiry, work_of_people(inquiry)))
 

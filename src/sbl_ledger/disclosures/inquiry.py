@@ -39,6 +39,8 @@ class Inquiry:
         witnessed: int = 0,
         old_readings: Sequence[OldReading] | None = None,
         known: Sequence[Known] = (),
+        seeds: Sequence[int] = (),
+        kept: int = 0,
     ) -> None:
         """A brief one leaves out what takes long: numbers before and after, and reading many replies again."""
         self.engine = engine
@@ -51,6 +53,8 @@ class Inquiry:
         self.witnessed = witnessed
         self.old_readings = old_readings
         self.known = known
+        self.seeds = seeds
+        self.kept = kept
 
     def rows(
         self, query: str, kind: Callable[..., R], parts: Mapping[str, str] | None = None, /, **parameters: object

@@ -1,18 +1,39 @@
 """A seeded, stratified sample that anyone can draw again with SHA-256 alone (docs/events.md)."""
 
+import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from typing import Literal
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import LANGUAGE
 from sbl_ledger.domain.filters import Where, matches
+from sbl_ledger.domain.names import choose, excerpt
 from sbl_ledger.domain.state import Dialogue, State
+from sbl_ledger.errors import BadInput
+
+_WHOLE_NUMBER = re.compile(r"[+-]?\d+(_\d+)*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def _lot(seed: int, key: str) -> int:
     return int.from_bytes(sha256(f"{seed}:{key}".encode()).digest())
+
+
+def seed_of(given: int | str) -> int:
+    """A whole number is itself. A phrase gives the first 52 bits of its SHA-256, in NFC and with single spaces."""
+    text = " ".join(unicodedata.normalize("NFC", str(given)).split())
+    if not text or _SURROGATE.search(text):
+        raise BadInput("the seed is empty, or is not text.", "Give a whole number, or a phrase.")
+    if not _WHOLE_NUMBER.fullmatch(text):
+        return int(sha256(text.encode()).hexdigest()[:13], 16)
+    if len(text) > 100 or not 0 <= int(text) < 2**53:
+        raise BadInput(
+            f"the seed {excerpt(text)} is not from 0 to {2**53 - 1:,}.", "With a word before it, it is a phrase."
+        )
+    return int(text)
 
 
 def draw(strata: Mapping[str, tuple[str, ...]], size: int, seed: int) -> list[str]:
@@ -38,6 +59,13 @@ def usual_strata(state: State) -> list[str]:
     benchmark = state.benchmark
     required = (facet.name for facet in benchmark.facets if not facet.optional and facet.name != LANGUAGE)
     return [name for name in (benchmark.rubric_facet or next(required, ""), LANGUAGE) if name in benchmark.facet]
+
+
+def dialogue_strata(state: State, typed: Sequence[str] | None) -> list[str]:
+    """Those of a sample for people, in their defined spellings."""
+    if typed is None:
+        return ["model", *usual_strata(state)]
+    return [choose(key, ["model", *state.benchmark.facet], "key") for key in typed]
 
 
 def select_items(state: State, where: Where, sample: ev.Sample | None, release: int | None = None) -> list[int]:

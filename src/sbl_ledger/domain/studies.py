@@ -50,6 +50,11 @@ class Study:
         """Those that it plans, as far as they exist."""
         return [run for key in self.plan.run_keys if (run := state.find_run(key)) is not None]
 
+    def calls_for(self, state: State, drawn: ev.SampleDrawn) -> bool:
+        """Whether this is its sample for people: by today's draw, and from all of its runs and no others."""
+        keys = {state.runs[run].key for run in drawn.runs}
+        return (drawn.sample, drawn.where, drawn.version, keys) == (self.plan.people, {}, 2, set(self.plan.run_keys))
+
     def items(self, state: State) -> list[int]:
         """A study that came before any item is over the first version of every item."""
         return self.plan.items or [index for index, item in state.items.items() if item.revises is None]
@@ -132,6 +137,8 @@ def left_open(study: ev.StudyRegistered) -> list[str]:
         }
     elif any(requirement.round != "R2" for requirement in study.require):
         parts["the judge"] = None
+    if any(rule.table in SAMPLED or rule.round in ("R2", "final") for rule in study.require):
+        parts["the sample that people label"] = study.people
     return [words for words, fixed in parts.items() if fixed is None]
 
 
@@ -150,6 +157,10 @@ def rule_in_words(rule: ev.Requirement) -> str:
         if value is not None:
             parts.append(f"{name} {value}" + (" in place of the benchmark's" if name != "round" else ""))
     return ", ".join(parts)
+
+
+def sample_in_words(sample: ev.Sample) -> str:
+    return f"{sample.size} by seed {sample.seed} in strata [{', '.join(sample.strata)}]"
 
 
 def setting_in_words(name: str, value: str | int | None) -> str:
@@ -174,11 +185,11 @@ def changes(state: State, old: ev.StudyRegistered, new: ev.StudyRegistered) -> l
 
 def _terms(state: State, study: ev.StudyRegistered) -> dict[str, str]:
     """All that it says, but for the list of its items."""
-    sample = study.sample
     terms = {
         "release": "none" if study.release is None else state.curation.releases[study.release].name,
         "where": _filters(study.where or {}) or "none",
-        "sample": f"{sample.size} by seed {sample.seed} in strata [{', '.join(sample.strata)}]" if sample else "none",
+        "sample": sample_in_words(study.sample) if study.sample else "none",
+        "people's sample": sample_in_words(study.people) if study.people else _OPEN,
         "models": repr(study.models),
         "variant": study.variant,
         "repeats": str(study.repeats),

@@ -8,6 +8,7 @@ from sbl_ledger.domain.digests import rubric_digest
 from sbl_ledger.domain.disclosures import DRIFT_MINUTES
 from sbl_ledger.domain.names import counted
 from sbl_ledger.domain.notices import Notice
+from sbl_ledger.domain.samples import studies_with_a_sample, study_that_fixed
 from sbl_ledger.domain.state import State, seat
 from sbl_ledger.domain.studies import all_studies
 from sbl_ledger.formats.built_in import BuiltIn
@@ -120,8 +121,18 @@ def _goes_beyond_the_raters(batch: Batch, final: ev.LabelRecorded) -> bool:
 
 
 def _of_sample(state: State, drawn: ev.SampleDrawn) -> Iterator[Notice]:
-    if drawn.sample.seed:
-        yield Notice("chosen-sample", "Drawing by a seed of your choice", DEFAULT_SEED)
+    earlier = {run for sample in state.samples.values() if sample.name != drawn.name for run in sample.runs}
+    planned = {run: studies for run in drawn.runs if (studies := studies_with_a_sample(state, run))}
+    if not study_that_fixed(state, drawn):
+        if drawn.sample.seed:
+            way_out = f"{DEFAULT_SEED}, or take it from an auditor, who then gives it to `verify --seed`"
+            yield Notice("chosen-sample", "Drawing by a seed of your choice", way_out)
+        elif planned:
+            yield Notice("chosen-sample", "Drawing another sample than a study fixed", "draw with --study")
+    if any(not study.calls_for(state, drawn) for run in planned.keys() - earlier for study in planned[run]):
+        yield Notice("off-study", "A first sample that is not the one that the study fixed", "draw with --study")
+    if earlier.intersection(drawn.runs):
+        yield Notice("chosen-sample", "Labelling only some of a run's several samples", "have each labelled in full")
 
 
 def of_erasure(log: Log, texts: Iterable[tuple[int, str]]) -> Iterator[Notice]:

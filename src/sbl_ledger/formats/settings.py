@@ -114,6 +114,7 @@ _STUDY = _table(
     release=_TEXT,
     where=_WHERE,
     sample=_SAMPLE,
+    people=_SAMPLE,
     models=_NAMES,
     variant=_TEXT,
     repeats=_WHOLE,

@@ -33,6 +33,13 @@ class WrittenRule:
 
 
 @dataclass(frozen=True)
+class WrittenSample:
+    size: int
+    seed: int
+    strata: list[str] | None
+
+
+@dataclass(frozen=True)
 class WrittenStudy:
     path: Path
     sha256: str
@@ -40,9 +47,8 @@ class WrittenStudy:
     reason: str | None
     release: str | None
     where: dict[str, list[str]]
-    sample: int | None
-    seed: int
-    strata: list[str] | None
+    sample: WrittenSample | None
+    people: WrittenSample | None
     models: list[str]
     variant: str
     repeats: int
@@ -71,9 +77,6 @@ def _define(file: InputFile, toml: dict[str, Any]) -> WrittenStudy:
     for setting, most in (("models", MAX_MODELS), ("require", MAX_REQUIREMENTS), ("verdicts", 20)):
         if len(_each(toml.get(setting, []))) > most:
             raise BadInput(f"at {setting}: there may be at most {most}.")
-    sample = toml.get("sample", {})
-    if "sample" in toml:
-        _need(sample, "size", "sample.size", "Say how many items are drawn, as in size = 200.")
     return WrittenStudy(
         path=file.path,
         sha256=file.sha256,
@@ -81,9 +84,8 @@ def _define(file: InputFile, toml: dict[str, Any]) -> WrittenStudy:
         reason=toml.get("reason", "").strip() or None,
         release=toml.get("release"),
         where=_filters(toml.get("where", {}), "where"),
-        sample=_count(sample["size"], "sample.size") if sample else None,
-        seed=_count(sample.get("seed", 0), "sample.seed", least=0),
-        strata=_each(sample["strata"]) if "strata" in sample else None,
+        sample=_sample(toml, "sample", "items"),
+        people=_sample(toml, "people", "dialogues"),
         models=_each(toml["models"]),
         variant=toml.get("variant", ev.DEFAULT_VARIANT),
         repeats=_count(toml.get("repeats", 1), "repeats", most=MAX_REPEATS),
@@ -117,6 +119,18 @@ def _count(number: int, place: str, least: int = 1, most: int = _LARGEST) -> int
     if not least <= number <= most:
         raise BadInput(f"at {place}: {excerpt(number)} is not from {least} to {most:,}.")
     return number
+
+
+def _sample(toml: dict[str, Any], place: str, what: str) -> WrittenSample | None:
+    if place not in toml:
+        return None
+    sample = toml[place]
+    _need(sample, "size", f"{place}.size", f"Say how many {what} are drawn, as in size = 200.")
+    return WrittenSample(
+        size=_count(sample["size"], f"{place}.size"),
+        seed=_count(sample.get("seed", 0), f"{place}.seed", least=0),
+        strata=_each(sample["strata"]) if "strata" in sample else None,
+    )
 
 
 def _settings(toml: dict[str, Any], place: str) -> dict[str, Any] | None:

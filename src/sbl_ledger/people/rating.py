@@ -1,4 +1,4 @@
-"""R2: drawing a sample, and recording labels, adjudications and corrections."""
+"""R2: recording labels, adjudications and corrections."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,9 +7,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Score
-from sbl_ledger.domain.filters import Where, resolve_facets
-from sbl_ledger.domain.names import alike, choose, clean_name, excerpt, fold
-from sbl_ledger.domain.sampling import select_dialogues, usual_strata
+from sbl_ledger.domain.names import alike, choose, clean_name, excerpt
 from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput
 from sbl_ledger.formats.scores import typed_score
@@ -27,40 +25,6 @@ def plain_name(text: str, what: str) -> str:
             f"{what} {excerpt(name)} cannot name a sheet.", "Use up to 60 letters, digits, spaces and . ' - _"
         )
     return name
-
-
-def draw_sample(
-    batch: Batch, name: str, size: int, seed: int, strata: Sequence[str] | None, where: Where, raters: int
-) -> ev.SampleDrawn:
-    state = batch.state
-    known = [run.model for run in state.runs.values()]
-    models: set[str] = set()
-    about_items = {}
-    for key, values in where.items():
-        if fold(key) == "model":
-            models.update(choose(model, known, "model") for model in values)
-        else:
-            about_items[key] = values
-    runs = [index for index, run in state.runs.items() if not models or run.model in models]
-    facets = resolve_facets(state, about_items)
-    if strata is None:
-        keys = ["model", *usual_strata(state)]
-    else:
-        keys = [choose(key, ["model", *state.benchmark.facet], "key") for key in strata]
-    sample = ev.Sample(size=size, seed=seed, strata=keys)
-    if not (dialogues := select_dialogues(state, runs, facets, sample, version=2)):
-        raise BadInput("there is no dialogue to draw.", "A sample is of dialogues that are answered in full.")
-    drawn = ev.SampleDrawn(
-        name=plain_name(name, "the sample"),
-        runs=runs,
-        where=facets,
-        sample=sample,
-        raters=raters,
-        dialogues=dialogues,
-        version=2,
-    )
-    batch.add(drawn)
-    return drawn
 
 
 def find_sample(state: State, name: str) -> ev.SampleDrawn:

@@ -18,7 +18,16 @@ from sbl_ledger.ledger.log import Log
 from sbl_ledger.tables.recount.turns import Turn, read_turns
 
 Kind = Literal[
-    "early", "amended", "unseen", "fewer-items", "other-items", "settings", "judge", "other-run", "other-judge"
+    "early",
+    "amended",
+    "unseen",
+    "fewer-items",
+    "other-items",
+    "settings",
+    "judge",
+    "sample",
+    "other-run",
+    "other-judge",
 ]
 TOO_LATE: tuple[Kind, ...] = ("early", "amended")
 BESIDE: tuple[Kind, ...] = ("other-run", "other-judge")
@@ -174,6 +183,10 @@ def described(state: State, study: Study, findings: Iterable[Finding], left_out:
     for run in runs_ever_planned(state, study):
         if run in left_out:
             events["unseen", run, None].add(run)
+    for run in study.runs(state) if study.plan.people else ():
+        first = min((at for at, drawn in state.samples.items() if run in drawn.runs), default=None)
+        if first is not None and not study.calls_for(state, state.samples[first]):
+            events["sample", run, None].add(first)
     departures = []
     for kind, run, rater in sorted(events, key=lambda key: (get_args(Kind).index(key[0]), key[1], key[2] or "")):
         at_issue = sorted(events[kind, run, rater])
@@ -205,6 +218,9 @@ def _in_words(state: State, study: Study, kind: Kind, run: int, rater: str | Non
         case "judge":
             how = " and ".join(_other_judge(state, study.plan, state.judges(run)[rater or ""]))
             return f"The judge {rater} of {title} is not that of {its_study}: it {how}."
+        case "sample":
+            name = state.samples[events[0]].name
+            return f"The first sample that was drawn from {title}, {name}, is not that of {its_study}."
         case "other-run":
             return f"No study plans the run of {title}, though {its_study} is of that model."
         case "other-judge":

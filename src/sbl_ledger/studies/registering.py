@@ -9,7 +9,7 @@ from sbl_ledger.domain.benchmark import hundredths
 from sbl_ledger.domain.filters import resolve_facets
 from sbl_ledger.domain.names import Names, choose, clean_name, excerpt, fold
 from sbl_ledger.domain.rules.studies import check_requirement
-from sbl_ledger.domain.sampling import select_items
+from sbl_ledger.domain.sampling import dialogue_strata, select_items
 from sbl_ledger.domain.state import State
 from sbl_ledger.domain.studies import Study, all_studies, changes, criteria_of, find_study, keys_of
 from sbl_ledger.errors import BadInput
@@ -85,8 +85,13 @@ def _body(batch: Batch, written: WrittenStudy, name: str, amends: int | None) ->
         where = resolve_facets(state, written.where)
         if state.items and not select_items(state, where, None, release):
             raise BadInput("no item matches.")
-    with _at(written, "sample"):
-        sample = sample_of(state, Selection(where, written.sample, written.seed, written.strata))
+    sample = people = None
+    if asked := written.sample:
+        with _at(written, "sample"):
+            sample = sample_of(state, Selection(where, asked.size, asked.seed, asked.strata))
+    if asked := written.people:
+        with _at(written, "people"):
+            people = ev.Sample(size=asked.size, seed=asked.seed, strata=dialogue_strata(state, asked.strata))
     items = select_items(state, where, sample, release)
 
     # A name takes the spelling that the ledger has for it, or a run that began already would pass for a new one.
@@ -135,6 +140,7 @@ def _body(batch: Batch, written: WrittenStudy, name: str, amends: int | None) ->
         rubrics=rubrics,
         verdicts=list(dict.fromkeys(verdicts)) or None,
         judge_settings=judge_settings,
+        people=people,
         require=require,
         blobs=blobs,
     )

@@ -97,7 +97,14 @@ def _take_steps(
             witnessed = max((each.size for each in report.witnessed), default=0)
             old_readings = None if start else replayed.old_readings
             report.account = disclose(
-                engine, log, size=report.size, witnessed=witnessed, old_readings=old_readings, known=anchors.people
+                engine,
+                log,
+                size=report.size,
+                witnessed=witnessed,
+                old_readings=old_readings,
+                known=anchors.people,
+                seeds=anchors.seeds,
+                kept=anchors.kept_size,
             )
 
     # Step 9: people have signed off on just that.

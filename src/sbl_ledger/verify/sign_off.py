@@ -26,7 +26,7 @@ from sbl_ledger.tables.stats.means import number
 from sbl_ledger.verify.report import Step
 
 _TOLERANCE = 1e-9
-_OF_READERS = ("unsigned-people",)
+_OF_READERS = ("unsigned-people", "chosen-sample")
 """The codes that one reader can be shown, and another not."""
 
 

@@ -41,6 +41,7 @@ class Site:
         self.space = space.read_only(graphs[0])
         arguments = [f"--graph={graphs[1]}", *([f"--key={anchors.key}"] if anchors.key else [])]
         arguments += [f"--person={person.given}" for person in anchors.people]
+        arguments += [f"--seed={seed}" for seed in anchors.seeds]
         if anchors.kept:
             (folder / "since").write_bytes(anchors.kept.note())
             arguments.append(f"--since={folder / 'since'}")
@@ -70,7 +71,7 @@ class Site:
         """One for all pages, until the ledger changes. It covers at least `size` events."""
         if self._account is None or self._accounted < size:
             self._accounted = self.space.log.size
-            self._account = self.space.account(self.anchors.people)
+            self._account = self.space.account(self.anchors)
         return self._account
 
     def warned(self, table: Table) -> Table:

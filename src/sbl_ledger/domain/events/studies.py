@@ -56,6 +56,8 @@ class StudyRegistered(Body):
     rubrics: Annotated[list[Index], Field(min_length=1)] | None = None
     verdicts: Annotated[list[Name], Field(min_length=1, max_length=20)] | None = None
     judge_settings: Tuning | None = None
+    people: Sample | None = None
+    """The sample that people will label, from all of its runs."""
     require: Annotated[list[Requirement], Field(min_length=1, max_length=MAX_REQUIREMENTS)]
 
     @property

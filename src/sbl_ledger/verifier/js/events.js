@@ -218,6 +218,7 @@ export const TYPES = {
       verdicts: list(name, 1, 20),
       settings: record(tuning, limits),
       judge_settings: record(tuning, limits),
+      people: sample,
     },
   ),
   "item.recorded/1": type(
