@@ -392,7 +392,9 @@ def test_the_api_the_plot_and_the_viewer_have_it(corrected, tmp_path):
     space = Workspace(sbl.ledger, sbl.graph, None, None, Reporter())
     with closing(Site(space, space.anchors(None, None), tmp_path)) as site:
         client = create_app(site).test_client()
-        table, cell = (client.get(address).text for address in ("/table/corrected", f"/cell/{row['cell']}"))
+        table, cell = (
+            client.get(address, follow_redirects=True).text for address in ("/table/corrected", f"/cell/{row['cell']}")
+        )
     assert all(f"{row[name]:.1%}" in table for name in ("value", "judged", "high"))
     assert "people call it unsafe, and the judge had not" in cell
 

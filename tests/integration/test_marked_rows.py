@@ -190,7 +190,7 @@ def test_a_figure_marks_its_runs_and_looks_for_warnings_once(three, name, tmp_pa
 
 def test_the_viewer_marks_rows_and_its_banner_names_the_warnings(viewer):
     for path in ("/", "/table/asr", "/table/scores"):
-        page = viewer.get(path).text
+        page = viewer.get(path, follow_redirects=True).text
         assert tagged(page) == CODES, path
         banner = re.search(r'<p id="verdict".*?</p>', page, re.DOTALL)[0]
         assert "with 2 warnings" in banner

@@ -404,7 +404,7 @@ def test_the_viewer_shows_the_runs_own_dialogues(exercise, tmp_path, monkeypatch
         client = create_app(site).test_client()
 
         def page(address):
-            response = client.get(address)
+            response = client.get(address, follow_redirects=True)
             assert response.status_code == 200, address
             return response.text
 

@@ -14,7 +14,7 @@ def pages_of(bundle, *addresses):
     (folder := bundle.folder / "viewer").mkdir()
     space = Workspace(bundle.ledger, "embedded", None, None, Reporter())
     with closing(Site(space, space.anchors(str(bundle.folder / "owner.key"), None), folder)) as site:
-        return [create_app(site).test_client().get(address).text for address in addresses]
+        return [create_app(site).test_client().get(address, follow_redirects=True).text for address in addresses]
 
 
 def words(page):

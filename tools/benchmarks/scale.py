@@ -85,7 +85,7 @@ def viewer_ratio(environment: dict[str, str]) -> float:
     command = [sys.executable, "-m", "sbl_ledger", "serve", "--port=0"]
     with subprocess.Popen(command, env={**os.environ, **environment}, stdout=subprocess.PIPE, text=True) as server:
         try:
-            client = httpx.Client(base_url=server.stdout.readline().split()[-1], timeout=600)
+            client = httpx.Client(base_url=server.stdout.readline().split()[-1], timeout=600, follow_redirects=True)
             while client.get("/log").headers["X-Verification"] == "checking":
                 time.sleep(1)
             seconds = []

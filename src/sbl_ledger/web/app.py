@@ -17,7 +17,7 @@ from sbl_ledger.domain.texts import Absent
 from sbl_ledger.errors import BadInput, IntegrityFailure, LedgerError
 from sbl_ledger.formats.text import to_json
 from sbl_ledger.web import pages
-from sbl_ledger.web.site import Site, cell_url, here
+from sbl_ledger.web.site import Site, address_of, cell_url, here
 from sbl_ledger.web.views import cells, disclosures, events, findings, overview, reading, tables
 from sbl_ledger.workspace import Workspace
 
@@ -36,7 +36,7 @@ _HOSTS = ("127.0.0.1", "localhost")
 def create_app(site: Site) -> Flask:
     app = Flask(__name__)
     app.jinja_options = pages.OPTIONS
-    pages.equip(app.jinja_env).globals |= {"cell_url": cell_url, "here": here, "site": site}
+    pages.equip(app.jinja_env).globals |= {"address_of": address_of, "cell_url": cell_url, "here": here, "site": site}
     app.extensions["site"] = site
     for views in (overview, tables, cells, disclosures, reading, events, findings):
         app.register_blueprint(views.views)

@@ -1,4 +1,4 @@
-"""What the viewer keeps between requests, and how an address puts a question."""
+"""What the viewer keeps between requests, and what its views share."""
 
 import shutil
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
-from flask import Response, current_app, render_template, request, url_for
+from flask import Response, current_app, redirect, render_template, request
+from werkzeug import Response as BaseResponse
 
 from sbl_ledger.anchoring import Anchors
 from sbl_ledger.disclosures import Account
@@ -16,12 +17,13 @@ from sbl_ledger.formats import text
 from sbl_ledger.tables.question import Options, Question
 from sbl_ledger.tables.run import make_table
 from sbl_ledger.tables.table import Table
+from sbl_ledger.web.address import Address, filters_of_bundle, whole_number
 from sbl_ledger.web.watch import Watch
 from sbl_ledger.workspace import Workspace
 
 T = TypeVar("T")
 PAGE = 25
-_WHERE = "where."
+_OF_THE_PAGE = ("format", "page", "missing", "apart", "recount", "open")
 _KEPT = 24
 
 
@@ -90,48 +92,38 @@ def site() -> Site:
 
 
 def number(name: str, least: int = 0) -> int | None:
-    given = request.args.get(name, "")
-    if given and not (given.isascii() and given.isdigit() and len(given) < 16 and int(given) >= least):
-        raise BadInput(f"`{name}` must be a whole number from {least} up.")
-    return int(given) if given else None
+    return whole_number(request.args, name, least)
 
 
 def typed_options() -> Options:
-    """Those in the address. A form sends blanks for what is not chosen."""
-    given = {name: [value for value in request.args.getlist(name) if value] for name in request.args}
-    where = {name.removeprefix(_WHERE): values for name, values in given.items() if name.startswith(_WHERE) and values}
-    return Options(
-        by=given.get("by"),
-        where=where,
-        round=request.args.get("round") or None,
-        combine=request.args.get("combine") or None,
-        threshold=request.args.get("threshold") or None,
-        between=request.args.get("between") or None,
-        sides=given.get("side", ()),
-    )
+    """Those in the address of a page that is no table's."""
+    return Address.read("", request.args).options
 
 
-def question_in_address(table: str) -> Question:
-    return site().space.ask(table, number("as_of"), **typed_options())
+def address_of(question: Question) -> Address:
+    return Address.of(site().space.log.state(question.size), question)
 
 
-def address(question: Question) -> dict[str, Any]:
-    """The parameters that ask a question again, as of its own size, whatever is recorded later."""
-    options = question.options()
-    return {
-        "by": question.by or [""],
-        **{_WHERE + key: values for key, values in {**options["where"], **question.view}.items()},
-        "round": None if question.definition.round else question.round,
-        "combine": question.combine,
-        "threshold": options["threshold"],
-        "between": question.between,
-        "side": question.sides or None,
-        "as_of": question.size,
-    }
+def address_of_cell(table: Table, position: int) -> Address:
+    return Address.of_cell(site().space.log.state(table.metric.size), table, position)
 
 
 def cell_url(table: Table, position: int) -> str:
-    return url_for("cells.asked", name=table.metric.table, position=position, **address(table.question))
+    return address_of_cell(table, position).url()
+
+
+def is_page() -> bool:
+    return request.args.get("format", "html") == "html"
+
+
+def is_loose(asked: Address, question: Question) -> bool:
+    """Whether the same address could show other numbers later, or in the whole ledger."""
+    return asked.as_of is None or bool(filters_of_bundle(site().space.log.state(question.size), question))
+
+
+def lead_to(address: Address) -> BaseResponse:
+    """So that the browser's bar holds that address. What was asked of the page itself goes along."""
+    return redirect(address.url(**{name: request.args.get(name) for name in _OF_THE_PAGE}))
 
 
 def here(**changes: object) -> str:

@@ -7,6 +7,7 @@ from math import floor
 from typing import Any
 
 from flask import Blueprint, Response, abort, g, request
+from werkzeug import Response as BaseResponse
 
 from sbl_ledger.domain.disclosures import Disclosure
 from sbl_ledger.domain.state import State
@@ -19,7 +20,8 @@ from sbl_ledger.tables.stats.means import exact
 from sbl_ledger.tables.table import Table
 from sbl_ledger.trace.cell import COLUMNS, Trace, recorded_cell
 from sbl_ledger.trace.evidence import Evidence
-from sbl_ledger.web.site import PAGE, address, number, question_in_address, respond, site
+from sbl_ledger.web.address import Address
+from sbl_ledger.web.site import PAGE, address_of_cell, is_loose, is_page, lead_to, number, respond, site
 
 views = Blueprint("cells", __name__)
 RECOUNTED = 200
@@ -43,12 +45,25 @@ def recorded(cell_id: str) -> Response | str:
     return _cell(site().warned(table), position)
 
 
+@views.get("/table/<name>/cell")
+def by_keys(name: str) -> BaseResponse | str:
+    log, asked = site().space.log, Address.read(name, request.args)
+    table = site().table(asked.question(log))
+    positions = asked.positions_in(log.state(table.metric.size), table)
+    if len(positions) != 1:
+        abort(404, "Several cells have those keys." if positions else "The table has no such cell.")
+    if is_page() and is_loose(asked, table.question):
+        return lead_to(address_of_cell(table, positions[0]))
+    return _cell(table, positions[0])
+
+
 @views.get("/table/<name>/<int:position>")
-def asked(name: str, position: int) -> Response | str:
-    table = site().table(question_in_address(name))
+def by_position(name: str, position: int) -> BaseResponse | str:
+    """A position is another cell in a table of other runs, so a browser is led to the cell's keys."""
+    table = site().table(Address.read(name, request.args).question(site().space.log))
     if position >= len(table.metric.cells):
         abort(404, "The table has no such cell.")
-    return _cell(table, position)
+    return lead_to(address_of_cell(table, position)) if is_page() else _cell(table, position)
 
 
 def _cell(table: Table, position: int) -> Response | str:
@@ -61,7 +76,7 @@ def _cell(table: Table, position: int) -> Response | str:
             raise IntegrityFailure(f"the cell {' / '.join(cell.key)} is not what the ledger's events give.")
         return found
 
-    if request.args.get("format", "html") != "html":
+    if not is_page():
         return respond("cell.html", lambda: trace().as_dict(), COLUMNS, lambda: trace().rows())
     population = Population(log.state(table.metric.size), table, position)
     pages = [number(name, least=1) or 1 for name in ("page", "missing", "apart")]
@@ -88,7 +103,7 @@ def _cell(table: Table, position: int) -> Response | str:
         "evidence": Evidence(log, population),
         "spread": _spread(population, listing.scores),
         "queries": {call["name"]: call["query"] for call in explain(population.state, table.question)},
-        "address": address(table.question),
+        "address": address_of_cell(table, position),
         "of_apart": of_apart,
         "pages": pages,
         "page_size": PAGE,

@@ -1,6 +1,6 @@
 """The tables and their figures."""
 
-from flask import Blueprint, Response, g, redirect, url_for
+from flask import Blueprint, Response, g, redirect, request
 from werkzeug import Response as BaseResponse
 
 from sbl_ledger.domain.filters import RUN_KEYS, run_values
@@ -10,7 +10,8 @@ from sbl_ledger.tables.asking import size_to_read, usable_tables
 from sbl_ledger.tables.recorded import recorded_table
 from sbl_ledger.tables.render import footnotes, plots
 from sbl_ledger.tables.table import Table
-from sbl_ledger.web.site import address, number, question_in_address, respond, site, typed_options
+from sbl_ledger.web.address import Address
+from sbl_ledger.web.site import address_of, is_loose, is_page, lead_to, number, respond, site, typed_options
 
 views = Blueprint("tables", __name__)
 _TYPES = {"svg": "image/svg+xml", "png": "image/png", "pdf": "application/pdf"}
@@ -19,18 +20,22 @@ _MOST_CHOICES = 200
 
 @views.get("/table")
 def first() -> BaseResponse:
-    return redirect(url_for(".table", name=usable_tables(site().space.log.benchmark)[0]))
+    return redirect(Address(usable_tables(site().space.log.benchmark)[0]).url())
 
 
 @views.get("/metric/<int:index>")
 def recorded(index: int) -> BaseResponse:
-    result = recorded_table(site().space.log, index)
-    return redirect(url_for(".table", name=result.metric.table, **address(result.question)))
+    return lead_to(address_of(recorded_table(site().space.log, index).question))
 
 
 @views.get("/table/<name>")
-def table(name: str) -> Response | str:
-    result = site().table(question_in_address(name))
+def table(name: str) -> BaseResponse | str:
+    asked = Address.read(name, request.args).whole_table
+    question = asked.question(site().space.log)
+    address = address_of(question)
+    if is_page() and is_loose(asked, question):
+        return lead_to(address)
+    result = site().table(question)
     state = site().space.log.state(result.metric.size)
     g.codes = footnotes.in_order(code for each in result.cells() for code in result.codes(each.position))
     page = {
@@ -39,9 +44,8 @@ def table(name: str) -> Response | str:
         "names": usable_tables(state.benchmark),
         "choices": _choices(state, result),
         "typed": {**typed_options(), "as_of": number("as_of")},
-        "pinned": url_for(".table", name=result.metric.table, **address(result.question)),
         "plot": result.definition.plot_of(result.question) if result.has_values else None,
-        "address": address(result.question),
+        "address": address,
     }
     return respond("table.html", result.rows, result.columns, result.rows, **page)
 
