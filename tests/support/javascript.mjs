@@ -12,11 +12,11 @@ import * as tables from "../../src/sbl_ledger/verifier/js/tables/index.js";
 import { verify } from "../../src/sbl_ledger/verifier/js/verify.js";
 
 /** Of the bundle that was opened last. */
-let state;
+let state, people;
 
-async function open({ path, key }) {
-  const result = await verify({ file: new Blob([await readFile(path)]), key });
-  state = result.evidence?.state;
+async function open({ path, key, keys }) {
+  const result = await verify({ file: new Blob([await readFile(path)]), key, people: keys });
+  ({ state, people } = result.evidence ?? {});
   return result.reason ?? state.all("metric.computed/1").map(({ body }) => body);
 }
 
@@ -52,7 +52,10 @@ function account() {
         bounds: tables.bounds(table, each).map(String),
       };
     }),
-    warnings: disclosures.warnings(state, results).map((each) => ({ ...each, run: undefined, ...namesOf(each) })),
+    people: people.enrolled,
+    warnings: disclosures
+      .warnings(state, results, people)
+      .map((each) => ({ ...each, run: undefined, ...namesOf(each) })),
   };
 }
 

@@ -26,9 +26,9 @@ def node():
         yield call
 
 
-def opened(call, path, key):
+def opened(call, path, key, people=()):
     """The recorded metrics of a bundle, which the page must not refuse. Later calls are about that bundle."""
-    (metrics,) = call("open", [{"path": str(path), "key": key.read_text()}])
+    (metrics,) = call("open", [{"path": str(path), "key": key.read_text(), "keys": "\n".join(people)}])
     assert isinstance(metrics, list), metrics
     return metrics
 
@@ -38,6 +38,8 @@ def assert_same_account(call, report):
     (page,) = call("account", [None])
     assert sorted(page["derived"] + page["not_derived"]) == sorted(WARNINGS)
 
+    for row in page["warnings"]:
+        row["text"] = row["text"].replace("the box “People's keys”", "`verify --person`")
     members = ("code", "text", "model", "variant", "repeat", "rater")
     ours = [row for row in report["disclosures"] if row["code"] in page["derived"]]
     assert len(page["warnings"]) == len(ours)

@@ -10,7 +10,8 @@
  *                and each signed label or review is what its person signed.
  * 7. metrics     Each cell of `scores`, `asr` and `rates` comes out the same again, and so do their CSV files.
  *
- * vouching/ checks witnesses' cosignatures, and a person's sign-off if the reader gives one.
+ * vouching/ checks witnesses' cosignatures, and a person's sign-off if the reader gives one. It also finds
+ * whose labels and reviews are signed with the keys that the reader gives.
  *
  * The verdict is `refused` if a step fails or cannot run, and `unchecked` if all ran but a text that one needed is
  * absent. So `unchecked`, like `verified`, always means that the reader's key signed these bytes.
@@ -31,6 +32,7 @@ import { replay } from "./steps/rules.js";
 import { checkSignatures } from "./steps/signatures.js";
 import { Tree, checkRoots } from "./steps/tree.js";
 import { headline } from "./tables/index.js";
+import { peopleOf, peoplesKeys } from "./vouching/people.js";
 import { checkSignOff, openSignOff } from "./vouching/sign_off.js";
 import { checkCosignatures, coverage, witnessKeys } from "./vouching/witnesses.js";
 
@@ -42,6 +44,7 @@ import { checkCosignatures, coverage, witnessKeys } from "./vouching/witnesses.j
  * @property {Blob} file
  * @property {string} key
  * @property {string} [witnesses] Their keys.
+ * @property {string} [people] The keys of raters and reviewers.
  * @property {Blob} [signOff]
  * @property {string} [signer] The key of whoever signed off.
  */
@@ -100,6 +103,7 @@ async function takeSteps(given, begin) {
     throw new Obstacle("A browser lends its cryptography only to a page that is on your disk, or at an https address.");
   const key = await readersKey(given.key);
   const witnesses = await witnessKeys(given.witnesses ?? "");
+  const known = await peoplesKeys(given.people ?? "");
   const signOff = await openSignOff(given.signOff, given.signer ?? "");
   keepWithinLimit(given.file.size, "it takes");
   const gaps = new Gaps();
@@ -130,7 +134,8 @@ async function takeSteps(given, begin) {
 
   const root = await tree.root(tree.size);
   const results = state.benchmark ? headline(state) : [];
-  const standing = state.benchmark ? warnings(state, results) : [];
+  const people = await peopleOf(state, known);
+  const standing = state.benchmark ? warnings(state, results, people) : [];
   if (signOff) checkSignOff(signOff, { sha256, origin, size: tree.size, root }, results, standing);
 
   return {
@@ -147,6 +152,7 @@ async function takeSteps(given, begin) {
     gaps: gaps.sentences,
     warnings: standing,
     witnesses: coverage(cosignatures, witnesses, state),
+    people,
     signOff,
   };
 }

@@ -5,6 +5,7 @@ import { askedAgain } from "./asked_again.js";
 import { cutShort, mixedSources, servedModel } from "./calls.js";
 import { leftOut, restored } from "./history.js";
 import { missing, relabelled, uncheckedLabels } from "./labels.js";
+import { unsignedPeople } from "./people.js";
 
 /** @typedef {import("./warning.js").Finding & {code: string}} Warning */
 
@@ -19,6 +20,7 @@ const FINDERS = {
   restored,
   missing,
   "unchecked-labels": uncheckedLabels,
+  "unsigned-people": unsignedPeople,
 };
 
 export const DERIVED = Object.keys(FINDERS);
@@ -33,18 +35,18 @@ export const NOT_DERIVED = [
   "uneven-judge",
   "old-reading",
   "chosen-sample",
-  "unsigned-people",
   "clock",
 ];
 
 /**
  * @param {import("../state.js").State} state
  * @param {import("../tables/results.js").Result[]} results Its `headline`.
+ * @param {import("../vouching/people.js").People} people
  * @returns {Warning[]}
  */
-export function warnings(state, results) {
+export function warnings(state, results, people) {
   return Object.entries(FINDERS).flatMap(([code, find]) =>
-    [...find(state, results)]
+    [...find(state, results, people)]
       .map((finding) => ({ ...finding, code, events: [...new Set(finding.events)].sort((a, b) => a - b) }))
       .sort((a, b) => (a.run?.index ?? 0) - (b.run?.index ?? 0) || byCodePoint(a.rater ?? "", b.rater ?? "")),
   );

@@ -4,9 +4,14 @@ import { grouped } from "../tables/cells.js";
 import { selectedRuns } from "../tables/question.js";
 
 /** @import { Run, State } from "../state.js" */
+/** @import { Result } from "../tables/results.js" */
+/** @import { People } from "../vouching/people.js" */
 
-/** @typedef {{text: string, events: number[], run?: Run, rater?: string}} Finding Without a run it bears on all. */
-/** @typedef {(state: State, results: import("../tables/results.js").Result[]) => Iterable<Finding>} Finder */
+/**
+ * Without a run it bears on all. One that `isOfReader` stands or falls by the keys that the reader gave.
+ * @typedef {{text: string, events: number[], run?: Run, rater?: string, isOfReader?: boolean}} Finding
+ */
+/** @typedef {(state: State, results: Result[], people: People) => Iterable<Finding>} Finder */
 
 const MOST_NAMED = 6;
 

@@ -14,6 +14,7 @@ const keyInput = byId("key", HTMLInputElement);
 const witnessInput = byId("witness", HTMLInputElement);
 const signOffInput = byId("sign-off", HTMLInputElement);
 const signerInput = byId("signer", HTMLInputElement);
+const peopleInput = byId("people", HTMLTextAreaElement);
 const stopButton = byId("stop", HTMLButtonElement);
 const status = byId("status", HTMLElement);
 const progress = byId("progress", HTMLElement);
@@ -80,7 +81,7 @@ async function check() {
   showProgress("bundle", 0);
   checker = new Checker(showProgress);
   const vouching = { witnesses: witnessInput.value, signOff: signOffInput.files?.[0], signer: signerInput.value };
-  const asking = checker.ask("verify", { file, key: keyInput.value, ...vouching });
+  const asking = checker.ask("verify", { file, key: keyInput.value, people: peopleInput.value, ...vouching });
   await showReport(await asking.catch((error) => couldNotCheck(`The check broke off: ${error.message}`)));
 }
 
@@ -122,7 +123,11 @@ async function goToAddress() {
   cellPanel.scrollIntoView();
 }
 
-/** @param {DragEvent} event A JSON file is taken for a sign-off, and another short file that is no zip for a key. */
+/**
+ * A JSON file is taken for a sign-off, and another short file that is no zip for a key. A person's key is the
+ * signer's, unless it is dropped on the box for people's keys.
+ * @param {DragEvent} event
+ */
 async function drop(event) {
   document.body.classList.remove("dropping");
   const files = [...(event.dataTransfer?.files ?? [])];
@@ -130,6 +135,10 @@ async function drop(event) {
   event.preventDefault();
   reset();
   for (const file of files) {
+    if (event.target === peopleInput && file.size < 100_000) {
+      peopleInput.value = `${peopleInput.value}\n${await file.text()}`.trim();
+      continue;
+    }
     let input = file.name.endsWith(".json") ? signOffInput : fileInput;
     if (file.size < 1000 && !/\.(zip|json)$/.test(file.name)) {
       const text = (await file.text()).trim();

@@ -1,6 +1,6 @@
 /** What the page says once it is done. Each section is one function of the report. */
 
-import { vouchers } from "../vouching/section.js";
+import { signers, vouchers } from "../vouching/section.js";
 import { bullets, folded, h, note } from "./dom.js";
 
 /** @import { Accepted, Report } from "../views/report.js" */
@@ -39,7 +39,7 @@ export function verdictOf(report) {
 
 /** @param {Accepted} report */
 export const sectionsOf = (report) =>
-  [warnings, vouchers, numbers, method, scope, identity].map((section) => h("section", {}, section(report)));
+  [warnings, vouchers, numbers, signers, method, scope, identity].map((section) => h("section", {}, section(report)));
 
 /** @param {Accepted} report */
 function warnings({ warnings, notDerived }) {

@@ -28,6 +28,8 @@ function accepted({ verdict, evidence }) {
     tables,
     warnings: evidence.warnings.map(({ code, text }) => ({ code, title: warningTitle(code), text })),
     witnesses: evidence.witnesses,
+    people: evidence.people.enrolled.map((person) => ({ ...person, dropped: person.dropped.length })),
+    leavesRunsOut: state.seal.body.left_out.length > 0,
     signOff: evidence.signOff,
     notDerived: NOT_DERIVED.map(warningTitle),
     method: heldRuns(state).flatMap(methodOf),

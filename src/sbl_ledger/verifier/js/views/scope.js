@@ -24,14 +24,14 @@ const WARNS_THAT = {
   "uneven-judge": "one judge had other instructions for one model than for another",
   "old-reading": "today's release would read a reply otherwise",
   "chosen-sample": "the owner could have picked a sample",
-  "unsigned-people": "the people who are named as raters did not sign their ratings",
+  "unsigned-people": "what is in people's names is not confirmed by them",
   clock: "the dates are out of order",
 };
 
 /** @type {Record<string, string>} By the first word of their types, the events whose own rules are not replayed. */
 const NOT_REPLAYED = {
   "draft.": "how items were drafted",
-  "item.reviewed": "the reviews of items",
+  "item.reviewed": "whether reviews came in their turn, and from others than the authors",
   "audit.": "the audits of items",
   "dataset.": "whether the items of a release had passed review",
   "study.": "the registered studies, and whether they passed",
@@ -43,7 +43,8 @@ const NOT_REPLAYED = {
 };
 
 export const BEYOND_REACH = [
-  "That a response came from the model named, or a rating from the person named. The owner says so.",
+  "That a response came from the model named. The owner says so.",
+  "That a rating came from the person named, unless they signed it with a key that you have from them.",
   "That a judge or a rater was right. You can read what they said.",
   "That nothing was tried elsewhere first, such as the same test, or another seed for a random draw.",
   "That this is the owner's newest record, or their only one.",
@@ -56,9 +57,10 @@ export function warningTitle(code) {
 }
 
 /** @param {Evidence} evidence */
-export function checked({ state, texts, metrics, reread, isRetired }) {
+export function checked({ state, texts, metrics, reread, people, isRetired }) {
   const cells = [...metrics.recomputed.values()].reduce((sum, { body }) => sum + body.cells.length, 0);
   const names = new Set([...metrics.recomputed.values()].map(({ body }) => body.table));
+  const signed = people.work.filter(({ person }) => person).length;
   const sentences = [
     isRetired
       ? "The key that you gave signed an earlier part, and handed over to the key that signed the rest."
@@ -70,6 +72,7 @@ export function checked({ state, texts, metrics, reread, isRetired }) {
       `${counted(reread.requests, "request")} to models and judges asked what the items and settings give.`,
     reread.judgments > 0 &&
       `${counted(reread.judgments, "reply", "replies")} of judges gave the recorded ratings when read again.`,
+    signed > 0 && `${counted(signed, "rating or review is", "ratings or reviews are")} as people's own keys signed.`,
     cells > 0 && `${counted(cells, "number")} came out the same when counted again (${[...names].join(", ")}).`,
   ];
   return sentences.filter((sentence) => typeof sentence === "string");

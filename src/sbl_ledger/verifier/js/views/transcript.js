@@ -54,8 +54,9 @@ function recorded(state, who, { index, body }) {
 
 /** @type {(state: State, dialogue: Dialogue, label: Event<"label.recorded/1">, size: number) => Passage[]} */
 function labelled(state, dialogue, label, size) {
-  const { round, rater, scores } = label.body;
-  const passages = [recorded(state, `Rated by ${ROUNDS[round]} ${rater}: ${scoresInWords(scores)}`, label)];
+  const { round, rater, scores, signed } = label.body;
+  const who = `${ROUNDS[round]} ${rater}${signed ? ", with a signature" : ""}`;
+  const passages = [recorded(state, `Rated by ${who}: ${scoresInWords(scores)}`, label)];
   const correction = dialogue.correctionOf(label.index);
   if (correction && correction.index < size) {
     const what = correction.type === "label.retracted/1" ? "retracted" : "corrected";

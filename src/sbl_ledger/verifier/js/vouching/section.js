@@ -1,4 +1,4 @@
-/** What the page says of witnesses and of a sign-off. */
+/** What the page says of witnesses, of a sign-off, and of the people who signed their work. */
 
 import { counted } from "../findings.js";
 import { h, note } from "../page/dom.js";
@@ -19,6 +19,27 @@ export function vouchers({ witnesses: { named, others }, signOff }) {
   if (!cards.length && !others.length) return [];
   const unproven = line("Without the witness's own key, the cosignatures under these names prove nothing", others);
   return [h("h2", {}, "Who vouches for it"), ...cards, h("div", {}, unproven)];
+}
+
+/** @param {import("../views/report.js").Accepted} report */
+export function signers({ people, leavesRunsOut }) {
+  if (!people.length) return [];
+  const cards = people.map(({ name, fingerprint, isKnown, labels, reviews, dropped }) => {
+    const absent = `${counted(dropped, "more that they signed is", "more that they signed are")} NOT here.`;
+    return h(
+      "div",
+      { className: "card person" },
+      h("h3", {}, h("bdi", {}, name)),
+      h("p", {}, `Signed ${counted(labels, "rating")} and ${counted(reviews, "review")} with `, h("bdi", {}, fingerprint)),
+      h("p", { className: `tag ${isKnown ? "good" : "warn"}` }, isKnown ? "A key that you gave" : "Not a key that you gave"),
+      dropped > 0 &&
+        h("p", { className: "card warn" }, absent, leavesRunsOut && " That may be because the bundle leaves out runs."),
+    );
+  });
+  const lead =
+    "The owner can make keys too, so get each from its person. Ask them also how much they signed: " +
+    "a bundle cannot show that their latest work is in it.";
+  return [h("h2", {}, "Who signed their ratings and reviews"), h("p", {}, lead), ...cards];
 }
 
 /** @param {Witnesses["named"][number]} witness */

@@ -90,11 +90,12 @@ const identity = ({ table, model, variant, repeat, rater, keys, n, missing }) =>
   JSON.stringify([table, model, variant, repeat, { rater }, Object.entries(keys).sort(), n, missing]);
 
 /**
- * Points 2 to 4. Of the warnings, only the kinds that this page derives are compared.
+ * Points 2 to 4. Of the warnings, only the kinds that this page derives are compared. The signer may have had
+ * other people's keys than the reader, so a warning that rests on those alone is not.
  * @param {SignOff} signOff
  * @param {{sha256: string, origin: string, size: number, root: string}} bundle
  * @param {import("../tables/results.js").Result[]} results
- * @param {{code: string}[]} warnings
+ * @param {{code: string, isOfReader?: boolean}[]} warnings
  */
 export function checkSignOff(signOff, bundle, results, warnings) {
   const { origin, size, root } = signOff.ledger;
@@ -111,8 +112,8 @@ export function checkSignOff(signOff, bundle, results, warnings) {
   ensure(areTheSame && signOff.results.length === results.length, "the results in the sign-off are not the bundle's");
 
   const listed = [...signOff.warnings.accepted, ...signOff.warnings.unaccepted];
-  const compared = listed.filter((code) => !NOT_DERIVED.includes(code));
-  const standing = new Set(warnings.map(({ code }) => code));
-  const isEach = compared.length === standing.size && compared.every((code) => standing.has(code));
+  const standing = warnings.filter(({ isOfReader }) => !isOfReader).map(({ code }) => code);
+  const possible = [...standing, ...NOT_DERIVED, "unsigned-people"];
+  const isEach = standing.every((code) => listed.includes(code)) && listed.every((code) => possible.includes(code));
   ensure(isEach && new Set(listed).size === listed.length, "the warnings in the sign-off are not the bundle's");
 }
