@@ -51,6 +51,15 @@ def test_linked_modules_do_what_they_do_apart(tmp_path):
     assert node("-e", link(tmp_path, "main.js")).stdout == node(tmp_path / "main.js").stdout == "once\n1 2 three 0\n"
 
 
+def test_a_linked_module_keeps_its_prose_and_loses_its_types(tmp_path):
+    (tmp_path / "a.js").write_text(
+        "/** @type {(a: {b: 1}) => 2} The {first}. */\n"
+        "const f = (/** @type {{b: 1}} */ a) => ({ a });\n"
+        "/** @param {string} c Its name. */\n"
+    )
+    assert "/** The {first}. */\nconst f = (a) => ({ a });\n/** @param c Its name. */\n" in link(tmp_path, "a.js")
+
+
 @pytest.mark.parametrize(
     "text",
     ['import { a } from "./a.js";', "export default 1;", "export let a;", 'import "b";', 'const a = "</Script>";'],

@@ -1,6 +1,6 @@
 """Joining ES modules into one script, since a page that is opened from disk may not load others.
 
-Each module keeps its code and its prose, and loses the comments that only give types. It becomes a function that
+Each module keeps its code and its prose, and loses the types in its comments. It becomes a function that
 returns its exports. Only named imports of relative paths are known, without cycles.
 """
 
@@ -15,6 +15,9 @@ _DECLARATION = re.compile(r"^export ((?:const|class|(?:async )?function\*?) ([\w
 _LIST = re.compile(r"^export \{([^}]*)\};$", re.MULTILINE)
 _TAG = r"@(?:import .*?|template .*?|(?:type|typedef|param|property|returns) \{.*\}(?: [\w\[\]]+)?)"
 _TYPES = re.compile(rf"^ *(?:/\*\* {_TAG} \*/|\* {_TAG})\n", re.MULTILINE)
+_TYPE = r"\{(?:[^{}\n]|\{[^{}\n]*\})*\}"
+_CAST = re.compile(rf"/\*\* @type {_TYPE} \*/ ")
+_TYPE_BEFORE_PROSE = re.compile(rf"(?<=\* )(?:@type|(@typedef |@param |@property )) ?{_TYPE} ")
 _EMPTY_COMMENT = re.compile(r"^ */\*\*\n *\*/\n", re.MULTILINE)
 _NOT_LINKED = re.compile(r"^(?:import|export)\b.*|(?i:</script|<!--)", re.MULTILINE)
 
@@ -60,11 +63,16 @@ def _add(folder: Path, name: str, linked: dict[str, str], importers: tuple[str, 
         exports.extend(f"{alias}: {original}" for original, alias in _pairs(found[1]))
         return ""
 
-    text = _EMPTY_COMMENT.sub("", _TYPES.sub("", (folder / name).read_text(encoding="utf-8")))
+    text = _without_types((folder / name).read_text(encoding="utf-8"))
     text = _LIST.sub(enlist, _DECLARATION.sub(declare, _FROM.sub(take_from, text)))
     if left := _NOT_LINKED.search(text):
         raise ValueError(f"{name}: {left[0]!r} cannot stand in the page")
     linked[name] = f'\nmodules["{name}"] = (() => {{\n{text}return {{ {", ".join(exports)} }};\n}})();\n'
+
+
+def _without_types(source: str) -> str:
+    source = _EMPTY_COMMENT.sub("", _TYPES.sub("", source))
+    return _TYPE_BEFORE_PROSE.sub(r"\1", _CAST.sub("", source))
 
 
 def _pairs(names: str) -> list[tuple[str, str]]:
