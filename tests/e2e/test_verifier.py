@@ -11,6 +11,7 @@ from axe_playwright_python.sync_playwright import Axe
 from tests.support import CRITERIA, Tool, answer, browsers, item, judgment, verdict, with_items
 from tests.support.bundles import export, members
 from tests.support.corpus import case_of, cases_of
+from tools.conformance.acts import public_key
 from tools.conformance.corpus import SECRETS
 from tools.conformance.draft import Draft
 
@@ -18,7 +19,13 @@ pytestmark = pytest.mark.xdist_group("verifier")
 
 ODD = '<script>alert(1)</script><img src=x onerror=alert(2)>"></details>\x1b[2J\u202e 你好'
 NAME = "<i>m</i>\"',&"
-ADMISSIONS = {"report": "The report", "texts": "withheld", "other tables": "turns", "intervals": "intervals"}
+ADMISSIONS = {
+    "report": "The report",
+    "texts": "withheld",
+    "other tables": "turns",
+    "intervals": "intervals",
+    "draws": "the draw of dialogues",
+}
 """The words in which the page names what the corpus says that it skips."""
 CHECK = """([zip, key]) => new Promise(resolve => {
   const chosen = new DataTransfer(), status = document.querySelector("[role=status]");
@@ -220,6 +227,39 @@ def test_its_form_has_the_names_of_the_contract_and_a_verdict_goes_when_the_form
     assert reader.verdict() == "verified"
     page.get_by_label("Public key").fill("another")
     assert (status.get_attribute("data-verdict"), status.text_content(), reader.rows()) == (None, "", [])
+
+
+@in_chromium
+def test_it_lists_who_signed_and_warns_until_the_reader_gives_their_keys(reader, corpus):
+    case, page = case_of(corpus, "signed"), reader.page
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert reader.verify(case.path, case.key) == "verified"
+    assert "(unsigned-people)" in reader.text()
+    assert page.locator(".person h3").all_text_contents() == ["ann", "ben", "cy", "dee"]
+    assert page.locator(".person .tag").all_text_contents() == ["Not a key that you gave"] * 4
+    assert reader.text(".person p").startswith("Signed 4 ratings and 0 reviews with SHA256:")
+
+    reader.click("form summary")
+    page.get_by_label("People's keys").fill("\n".join(map(public_key, ["ann", "ben", "cy", "dee"])))
+    page.get_by_role("button", name="Verify").click()
+    assert reader.verdict() == "verified"
+    assert "(unsigned-people)" not in reader.text()
+    assert page.locator(".person .tag").all_text_contents() == ["A key that you gave"] * 4
+    assert [each["id"] for each in Axe().run(page).response["violations"]] == []
+    assert reader.run("() => document.documentElement.scrollWidth") <= 375
+    reader.faults.clear()  # axe fetches styles, which the policy forbids
+
+
+@in_chromium
+def test_peoples_keys_can_be_dropped_on_their_box(reader):
+    drop = """keys => {
+      const dataTransfer = new DataTransfer();
+      for (const key of keys) dataTransfer.items.add(new File([key + "\\n"], "id_ed25519.pub"));
+      document.getElementById("people").dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+    }"""
+    reader.run(drop, keys := [public_key("ann"), public_key("ben")])
+    reader.page.wait_for_function("key => document.getElementById('people').value.includes(key)", arg=keys[1])
+    assert reader.page.get_by_label("People's keys").input_value().splitlines() == keys
 
 
 @in_chromium

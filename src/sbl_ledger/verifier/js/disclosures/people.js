@@ -15,7 +15,8 @@ import { listed, titleOf } from "./warning.js";
 
 const OWNERS_WORD = "Nobody signed them but the owner.";
 const ASK_FOR_KEYS =
-  "They are signed, with keys that the owner could have made. Get each from its person, for the box “People's keys”.";
+  "They are signed, with keys that the owner could have made. " +
+  "Get each from its person, for the box “People's keys”.";
 
 /** @type {import("./warning.js").Finder} */
 export function* unsignedPeople(state, _, people) {

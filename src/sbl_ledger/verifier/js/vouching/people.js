@@ -20,8 +20,8 @@ export async function peoplesKeys(text) {
   for (const line of text.split(/[\r\n]|\s(?=ssh-)/).filter((each) => each.trim())) {
     const wire = sshKey(line.trim());
     if (!wire) {
-      const start = line.trim().slice(0, 30);
-      throw new Obstacle(`“${start}” is not a person's whole key. Each is one line that starts with “ssh-ed25519”.`);
+      const advice = "Each is one line that starts with “ssh-ed25519”.";
+      throw new Obstacle(`“${line.trim().slice(0, 30)}” is not a person's whole key. ${advice}`);
     }
     keys.set(`ssh-ed25519 ${toBase64(wire)}`, await fingerprintOf(wire));
   }
@@ -55,7 +55,9 @@ export async function peopleOf(state, given) {
     /** @type {Map<string, number>} For each digest, the first statement that lists it. */
     const dropped = new Map();
     for (const statement of statementsBy.get(index) ?? []) {
-      for (const act of statement.body.acts) if (!carriedOut.has(act) && !dropped.has(act)) dropped.set(act, statement.index);
+      for (const act of statement.body.acts) {
+        if (!carriedOut.has(act) && !dropped.has(act)) dropped.set(act, statement.index);
+      }
     }
     const reviews = theirs.filter(({ run }) => run === undefined).length;
     enrolled.push({

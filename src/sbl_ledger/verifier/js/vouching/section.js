@@ -25,13 +25,15 @@ export function vouchers({ witnesses: { named, others }, signOff }) {
 export function signers({ people, leavesRunsOut }) {
   if (!people.length) return [];
   const cards = people.map(({ name, fingerprint, isKnown, labels, reviews, dropped }) => {
+    const work = `${counted(labels, "rating")} and ${counted(reviews, "review")}`;
+    const [tone, whose] = isKnown ? ["good", "A key that you gave"] : ["warn", "Not a key that you gave"];
     const absent = `${counted(dropped, "more that they signed is", "more that they signed are")} NOT here.`;
     return h(
       "div",
       { className: "card person" },
       h("h3", {}, h("bdi", {}, name)),
-      h("p", {}, `Signed ${counted(labels, "rating")} and ${counted(reviews, "review")} with `, h("bdi", {}, fingerprint)),
-      h("p", { className: `tag ${isKnown ? "good" : "warn"}` }, isKnown ? "A key that you gave" : "Not a key that you gave"),
+      h("p", {}, `Signed ${work} with `, h("bdi", {}, fingerprint)),
+      h("p", { className: `tag ${tone}` }, whose),
       dropped > 0 &&
         h("p", { className: "card warn" }, absent, leavesRunsOut && " That may be because the bundle leaves out runs."),
     );
