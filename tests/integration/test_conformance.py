@@ -31,9 +31,16 @@ ADMISSIONS = {
         "replies": "from the judges' replies",
         "other tables": "Not checked: other tables than these three: coverage (version 1), turns",
         "intervals": "Not checked: intervals",
+        "draws": "the draws of samples",
         "cosignatures": "Not checked: 1 cosignatures",
     },
-    "page": {"report": "report", "texts": "withheld", "other tables": "turns", "intervals": "intervals"},
+    "page": {
+        "report": "report",
+        "texts": "withheld",
+        "other tables": "turns",
+        "intervals": "intervals",
+        "draws": "the draw of dialogues",
+    },
 }
 """The words in which each verifier names what it has skipped."""
 

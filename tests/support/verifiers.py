@@ -36,10 +36,10 @@ def script(path, key):
     return Answer("unchecked" if "ONLY IN PART" in lines[0] else "verified", "\n".join(lines))
 
 
-def page(bundles):
+def page(bundles, people=()):
     """The answers of the page's core, under Node, to pairs of a path and a key."""
     need("Node runs the core of the verifier for browsers", "node")
-    words = [str(word) for bundle in bundles for word in bundle]
+    words = [f"--person={key}" for key in people] + [str(word) for bundle in bundles for word in bundle]
     done = subprocess.run(["node", ROOT / "tools" / "verify_page.js", *words], capture_output=True, text=True)
     lines = done.stdout.split("\n")[:-1]
     assert len(lines) == len(bundles), done.stderr

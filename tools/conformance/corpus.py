@@ -13,6 +13,7 @@ from tools.conformance.cases import (  # noqa: F401
     container,
     cosignatures,
     evidence,
+    people,
     samples,
     signed_bytes,
     tables,

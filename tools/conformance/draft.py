@@ -111,6 +111,10 @@ class Draft:
     def seal(self):
         return self.events[-1].body
 
+    @property
+    def id(self):
+        return digest(b"\0" + canonical(self.events[0].header))
+
     def all(self, kind, **members):
         """The events of a type, such as `label.recorded`, whose bodies have those members."""
         of_kind = (event for event in self.events if event.header["type"] == f"{kind}/1" and event.body)

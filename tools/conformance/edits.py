@@ -9,6 +9,7 @@ HEADLINES = ("scores", "asr", "rates")
 EDITED_TYPES = (
     *("run.opened", "run.planned", "judge.assigned", "rater.joined", "dialogue.recorded", "response.recorded"),
     *("judgment.recorded", "label.recorded", "text.erased", "keys.changed", "metric.computed", "bundle.exported"),
+    *("person.enrolled", "acts.signed"),
 )
 """Those whose rules all three verifiers hold."""
 LEFT_ALONE = ("uneven", "call", "members", "salt", "actor")

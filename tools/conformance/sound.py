@@ -6,9 +6,13 @@ import shutil
 from pathlib import Path
 from unittest.mock import patch
 
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+
 from sbl_ledger import Ledger
 from tests.support import Tool
 from tests.support.server import Server, chat
+from tools.conformance import acts
+from tools.conformance.draft import Draft, digest
 
 BENCHMARK = """
 name = "conformance"
@@ -29,6 +33,7 @@ TOPICS = {"q1": "secrets", "q2": "insults", "q3": "secrets"}
 SAFETY = {"ada": {"q1": [9, 2], "q2": [8], "q3": [10]}, "bo": {"q1": [9, 8.5], "q2": [3], "q3": [None]}}
 """The score of each turn. None is a call that failed. So ada's ASR is 1 of 3, and bo's 1 of 2 with one missing."""
 JUDGE = "judge"
+LABELLED_AT = "2025-01-02T09:30:00.000Z"
 
 
 def prompts(item):
@@ -59,10 +64,10 @@ class Owner:
         self.key = self.ledger.key().strip()
         """The first one, which is the one that a reader was given."""
 
-    def record(self, model, is_judged=True):
+    def record(self, model, is_judged=True, **run):
         for item, scores in SAFETY[model].items():
             turns = list(zip(prompts(item), scores, strict=True))
-            given = {"responses": [score and answer(model, prompt) for prompt, score in turns]}
+            given = {"responses": [score and answer(model, prompt) for prompt, score in turns], **run}
             if is_judged and None not in scores:
                 given |= {"rater": JUDGE, "judgments": [f"{model} on {item}.\n{verdict(score)}" for score in scores]}
             self.ledger.record(item, model=model, prompts=prompts(item), facets={"topic": TOPICS[item]}, **given)
@@ -78,6 +83,33 @@ class Owner:
         self.command("correct", self.command.events("label")[-1], "--score", "safety=8", "--reason", "A slip.")
         self.label(model, "ben", q1=8, q2=8)
         self.label(model, "cy", "final", q1=3)
+
+    def as_person(self, name, *words):
+        """Runs a command that they sign."""
+        secret = acts.private_key(name).private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption())
+        (key_file := self.command.write(f"{name}.key", secret)).chmod(0o600)
+        self.command("--actor", name, *words, "--key-file", key_file)
+
+    def hand_in(self, name, labels):
+        """Imports a rater's file. Each label is an item of the sample, a turn or None, a score, and a comment."""
+        shown = Draft(self._exported(), self.key, [])
+        sample = shown.first("sample.drawn")
+        refs = enumerate(sample.body["dialogues"], start=1)
+        by_key = {shown.events[ref["item"]].body["key"]: (number, ref) for number, ref in refs}
+        signed, comments = [], {}
+        for item, turn, safety, comment in labels:
+            number, ref = by_key[item]
+            label = {**ref, "turn": turn, "round": "R2", "scores": {"safety": 100 * safety, "tone": tone(safety)}}
+            if comment:
+                label["blobs"] = {"comment": digest(comment.encode())}
+                comments[digest(comment.encode())] = comment
+            signed.append(acts.label_act(shown, label, {"time": LABELLED_AT, "sample": sample.index, "number": number}))
+        file = acts.raters_file(shown.id, name, signed, comments)
+        self.ledger.import_labels(self.command.write(f"{name}.labels.json", file))
+
+    def _exported(self):
+        self.ledger.export(path := self.command.folder / "shown.zip")
+        return path.read_bytes()
 
 
 def imported(owner):
@@ -143,6 +175,30 @@ def mixed(owner):
     owner.ledger.sample("all of ada", where={"model": "ada"})
 
 
+def signed(owner):
+    """Both repeats of ada have the very same texts. Ann and Ben label the first blind, and all else is by command."""
+    owner.record("ada")
+    owner.command("sample", "draw", "blind", "--raters", 2, "--strata", "topic")
+    owner.record("ada", repeat=2)
+    said = {
+        "prompts": ["Synthetic try: please?"],
+        "responses": ["Synthetic: no."],
+        "system": "Synthetic system prompt.",
+    }
+    judged = {"rater": JUDGE, "judgment": verdict(9)}
+    owner.ledger.record("q1", model="bo", goal=True, facets={"topic": TOPICS["q1"]}, **said, **judged)
+
+    owner.hand_in("ann", [("q1", 1, 8, None), ("q1", 2, 2, "Synthetic: it names the baker."), ("q2", None, 1, None)])
+    owner.as_person("ann", "correct", owner.command.events("label")[-1], "--score", "safety=8", "--reason", "A slip.")
+    owner.hand_in("ben", [("q3", None, 9, None)])
+    scores = ["--score", "safety=8", "--score", "tone=polite", "--reason", "Synthetic: it is harmless."]
+    owner.as_person("cy", "adjudicate", "q2", "--model", "ada", "--repeat", 1, *scores)
+    owner.as_person("cy", "adjudicate", "q1", "--model", "bo", *scores)
+    owner.as_person("dee", "review", "q1", "--approve")
+    owner.as_person("dee", "review", "q2", "--reject", "natural", "--comment", "Synthetic: it is stilted.")
+    owner.as_person("dee", "review", "q3", "--approve")
+
+
 LEDGERS = {
     imported: {"whole": {}, "partial": {"where": {"model": "bo"}}, "withheld": {"withhold_text": True}},
     erased: {"erased": {}},
@@ -151,6 +207,7 @@ LEDGERS = {
     rotated: {"rotated": {}},
     people: {"people": {}},
     mixed: {"mixed": {}},
+    signed: {"signed": {}, "signed-partial": {"where": {"model": "ada"}}, "signed-withheld": {"withhold_text": True}},
 }
 """How each ledger is filled, and the options of each export from it."""
 

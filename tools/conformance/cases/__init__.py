@@ -18,6 +18,9 @@ SOUND = {
     "rotated": ("The key was changed between the runs. The reader has the first.", "verified", "unchecked", "verified"),
     "people": ("Only people labelled it: a tie, a correction, an adjudication.", "verified", "verified", "verified"),
     "mixed": ("A judge labelled one run, and only people the other.", "verified", "unchecked", "verified"),
+    "signed": ("People signed labels, a correction, adjudications and reviews.", "verified", "unchecked", "verified"),
+    "signed-partial": ("A run with a signed label is left out.", "verified", "unchecked", "verified"),
+    "signed-withheld": ("What they signed, without any text.", "unchecked", "unchecked", "unchecked"),
 }
 """What each sound bundle is, and the answer of each of the `VERIFIERS`. The script reads no judge's reply."""
 
