@@ -555,6 +555,8 @@ class Person:
     stated: set = field(default_factory=set)
     carried_out: set = field(default_factory=set)
     """The digests of the acts that their statements list, and of those that events carry out."""
+    labels: set = field(default_factory=set)
+    """The events of those that they signed."""
     times: dict = field(default_factory=lambda: defaultdict(dict))
     """For a dialogue or an item, the time of their latest act on each turn. None is the whole."""
 
@@ -825,6 +827,7 @@ class Ledger:
             require(body["round"] == "final" or body["rater"] in self.runs[body["run"]].raters, "no such rater joined")
         if "signed" in body:
             self.check_signed_label(dialogue, body)
+            self.people[self.statements[body["signed"]["statement"]]["person"]].labels.add(index)
         elif body["round"] != "R1":
             self.here["unsigned"] += 1
         require((old is None) != ("reason" in body.get("blobs", {})), "a correction, and no other label, has a reason")
@@ -1253,11 +1256,15 @@ def verdict(ledger, computed, others):
 def signatures(ledger):
     if ledger.people:
         yield "Not checked: whose these keys are. Compare each fingerprint with one that you have from the person."
+    dialogues = (dialogue for run in ledger.runs.values() for dialogue in run.dialogues.values())
+    corrections = {label: by for dialogue in dialogues for label, by in dialogue.withdrawn.items()}
     for person in ledger.people.values():
         yield f"SIGNED by {person.name!a}, {person.fingerprint}: {len(person.carried_out)} labels and reviews"
         if dropped := len(person.stated - person.carried_out):
             word = "DROPPED, or in a run that is left out" if ledger.seal["left_out"] else "DROPPED"
             yield f"{word}: {dropped} more that {person.name!a} signed"
+        if set_aside := {corrections[label] for label in person.labels & corrections.keys()} - person.labels:
+            yield f"SET ASIDE without their key: {len(set_aside)} labels that {person.name!a} signed"
     if unsigned := ledger.here["unsigned"]:
         yield f"UNSIGNED: {unsigned} labels and reviews that bear people's names"
 

@@ -102,6 +102,7 @@ def test_only_the_key_that_the_reader_gives_lifts_the_warning(scene, sbl, graph)
         "reviews": 0,
         "known": True,
         "dropped": 0,
+        "set_aside": 0,
     }
     assert f"signed with {fingerprint(ann.public)}, not a key that you gave" in sbl("verify").stdout
 
@@ -215,6 +216,19 @@ def test_a_dropped_file_shows_to_a_reader_who_has_it_or_its_key(scene, sbl):
     assert f"Nothing here is signed with {fingerprint(scene.bob.public)}" in of_bob
 
 
+def test_a_label_that_its_rater_cleared_shows_and_so_does_one_that_the_owner_retracted(scene, sbl, graph):
+    sbl = sbl.on(graph)
+    sbl("import", "labels", scene.file(sbl, [scene.act(1), scene.act(2)]))
+    later = scene.file(sbl, [scene.act(1)], "later.json")
+    assert "1 label of ann left standing" in sbl("import", "labels", later).stderr
+    (outdated,) = doubts(sbl, later)
+    assert "lacks 1 label that this ledger counts as theirs" in outdated
+
+    sbl("correct", labels_of(sbl)[1], "--retract", "--reason", "She cleared it.")
+    assert doubts(sbl, later) == ["ann signed 1 label that the owner retracted or replaced without that key."]
+    assert "ann: 2 labels; 1 retracted or replaced WITHOUT their key" in sbl("verify").stdout
+
+
 def test_a_later_file_takes_the_place_of_an_earlier_one_and_never_the_reverse(scene, sbl, tmp_path):
     first = scene.file(sbl, [scene.act(1), scene.act(2)], "first.json")
     second = scene.file(sbl, [scene.act(1), scene.act(2, 800, minute=5), scene.act(3)], "second.json")
@@ -294,8 +308,9 @@ def test_labels_adjudications_and_corrections_are_signed_at_the_command_line(sce
     assert "bob cannot sign for them" in sbl.refuses(*change, *as_bob)
     assert "is that of bob, and cannot sign for ann" in sbl.refuses(*change, *as_ann[:2], *as_bob[2:])
     sbl(*change)
-    (doubt,) = doubts(sbl, scene.ann.public, scene.bob.public)
-    assert "1 label under ann. Nobody signed them" in doubt
+    set_aside, unsigned = doubts(sbl, scene.ann.public, scene.bob.public)
+    assert "ann signed 1 label that the owner retracted or replaced" in set_aside
+    assert "1 label under ann. Nobody signed them" in unsigned
 
 
 def test_reviews_and_audits_are_signed(scene, tmp_path, graph, monkeypatch):

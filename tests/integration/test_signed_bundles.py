@@ -50,6 +50,8 @@ def test_the_page_and_the_script_refuse_each_forgery_for_its_own_flaw(corpus):
         ("signed-partial", EVERYONE, ["cy signed 1 act that no label or review here carries out. Whether"]),
         ("signed-label-dropped", EVERYONE, ["ben signed 1 act that no label"]),
         ("dropped-act-carried-out-by-another", EVERYONE, ["ben signed 1 act that no label"]),
+        ("signed-label-retracted", EVERYONE, ["ann signed 1 label that the owner retracted or replaced"]),
+        ("signed-label-replaced-by-the-owner", EVERYONE, ["ben signed 1 label that the owner", "Nobody signed them"]),
         ("signature-taken-off", EVERYONE, ["ann signed 1 act that no", "1 label under ann. Nobody signed them"]),
         ("owners-key-under-a-raters-name", EVERYONE, ["1 label under ben. They are signed"]),
         ("signed-label-under-another-spelling", EVERYONE, ["'cy' and 'ＣＹ' are nearly the same"]),
@@ -87,13 +89,14 @@ def test_the_page_and_the_script_list_each_signer_with_the_fingerprint_that_open
         ("signed", []),
         ("signed-partial", ["DROPPED, or in a run that is left out: 1 more that 'cy' signed"]),
         ("dropped-act-carried-out-by-another", ["DROPPED: 1 more that 'ben' signed"]),
+        ("signed-label-retracted", ["SET ASIDE without their key: 1 labels that 'ann' signed"]),
         ("people", ["UNSIGNED: 6 labels and reviews that bear people's names"]),
     ],
 )
 def test_the_script_counts_what_is_dropped_or_unsigned(corpus, name, lines):
     case = case_of(corpus, name)
     said = verifiers.script(case.path, case.key).said.splitlines()
-    assert [line for line in said if line.startswith(("DROPPED", "UNSIGNED"))] == lines
+    assert [line for line in said if line.startswith(("DROPPED", "SET ASIDE", "UNSIGNED"))] == lines
 
 
 @pytest.mark.parametrize("between", ["\n", "\r\n\r\n", " ", " ann@laptop\n", "\tHer own key\n  "])

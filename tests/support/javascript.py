@@ -39,7 +39,7 @@ def assert_same_account(call, report):
     assert sorted(page["derived"] + page["not_derived"]) == sorted(WARNINGS)
 
     for row in page["warnings"]:
-        row["text"] = row["text"].replace("the box “People's keys”", "`verify --person`")
+        row["text"] = row["text"].replace("the box “People's keys”", "`--person`")
     members = ("code", "text", "model", "variant", "repeat", "rater")
     ours = [row for row in report["disclosures"] if row["code"] in page["derived"]]
     assert len(page["warnings"]) == len(ours)

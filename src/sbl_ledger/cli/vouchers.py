@@ -28,11 +28,13 @@ def print_person(person: Person) -> None:
     work = " and ".join(counted(number, noun) for number, noun in counts if number) or "nothing"
     if dropped := person.dropped + person.not_found:
         work += f"; {dropped:,} more that they signed {'is' if dropped == 1 else 'are'} NOT here"
+    if person.set_aside:
+        work += f"; {len(person.set_aside):,} retracted or replaced WITHOUT their key"
     if person.key is None:
         say(f"  {person.name}: {work}, not signed", fg="yellow")
         return
     whose = "a key that you gave" if person.is_known else "not a key that you gave as --person"
-    say(f"  {person.name}: {work}", fg="yellow" if dropped else None)
+    say(f"  {person.name}: {work}", fg="yellow" if dropped or person.set_aside else None)
     say(f"    signed with {person.key.fingerprint}, {whose}", fg=None if person.is_known else "yellow")
 
 

@@ -20,6 +20,7 @@ def find(inquiry: Inquiry) -> Iterator[Disclosure]:
     work = work_of_people(inquiry)
     people = people_of(inquiry, work)
     yield from _dropped(inquiry, people)
+    yield from _set_aside(people)
     yield from _unconfirmed(inquiry, work, people)
     yield from _unheard_of(inquiry, people)
     yield from _look_alikes(work)
@@ -38,6 +39,21 @@ def _dropped(inquiry: Inquiry, people: Sequence[Person]) -> Iterator[Disclosure]
                 "lacks. The owner left them out, or has a later file in which they were changed."
             )
             yield Disclosure(_CODE, text, [person.event], of_people=True, of_reader=True)
+        if person.outdated:
+            text = (
+                f"The file of {person.name} that you gave lacks {counted(len(person.outdated), 'label')} that this "
+                "ledger counts as theirs on that sample. They took those back, or the file is not their last."
+            )
+            yield Disclosure(_CODE, text, person.outdated, of_people=True, of_reader=True)
+
+
+def _set_aside(people: Sequence[Person]) -> Iterator[Disclosure]:
+    """`relabelled` has these too, but among the corrections that people make themselves."""
+    for person in people:
+        if person.set_aside:
+            labels = counted(len(person.set_aside), "label")
+            text = f"{person.name} signed {labels} that the owner retracted or replaced without that key."
+            yield Disclosure(_CODE, text, person.set_aside, of_people=True)
 
 
 def _unconfirmed(inquiry: Inquiry, work: Sequence[Work], people: Sequence[Person]) -> Iterator[Disclosure]:

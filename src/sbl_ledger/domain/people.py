@@ -17,6 +17,8 @@ class Known:
     """As the reader gave it: the key's line, or a file's name."""
     acts: Collection[str] = ()
     """The digests of that file's acts."""
+    sample: int | None = None
+    """The one that they are on."""
 
 
 @dataclass

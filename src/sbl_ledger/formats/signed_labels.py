@@ -70,7 +70,7 @@ def read_known(key_or_path: str, reporter: Reporter) -> Known:
         file = InputFile(Path(key_or_path), reporter)
         if is_signed_labels(file):
             labels = read_signed_labels(file)
-            return Known(labels.signer, key_or_path, {act.digest for act in labels.acts})
+            return Known(labels.signer, key_or_path, {act.digest for act in labels.acts}, labels.acts[0].sample)
     key = read_signer(key_or_path, reporter, "--person")
     return Known(key, str(key))
 

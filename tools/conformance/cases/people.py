@@ -92,7 +92,7 @@ def statement_of(draft, name, position=0):
     return draft.all("acts.signed", person=enrolment(draft, name).index)[position]
 
 
-# What the format allows. The last four earn the warning `unsigned-people`, whichever keys the reader has.
+# What the format allows. All but the first earn the warning `unsigned-people`, whichever keys the reader has.
 
 
 @allowed("signed")
@@ -124,6 +124,19 @@ def dropped_act_carried_out_by_another(draft):
     label = label_of(draft, "ben")
     sign(draft, "ben", label.body)
     record_signed(draft, label, "ann", rater="ann")
+
+
+@allowed("signed")
+def signed_label_retracted(draft):
+    """The owner retracts the label in which Ann found an answer unsafe."""
+    retract(draft, unsafe_label(draft))
+
+
+@allowed("signed")
+def signed_label_replaced_by_the_owner(draft):
+    """The owner supersedes Ben's label with one that is not signed."""
+    label = label_of(draft, "ben")
+    draft.add(label, signed=None, scores={"safety": 1000}, **superseding(draft, label))
 
 
 @allowed("signed")

@@ -64,6 +64,7 @@ def _record(job: Import, file: InputFile, labels: SignedLabels) -> None:
                 new.append(position)
             else:
                 job.tally.present["label"] += 1
+    _remark_on_others(job, whole, person, labels)
     if not new:
         return
     with whole:
@@ -92,6 +93,22 @@ def _dialogue_of(state: State, act: LabelAct) -> ev.DialogueRef:
             "Was the page edited, or written from a copy of the ledger that went another way?",
         )
     return ref
+
+
+def _remark_on_others(job: Import, place: Place, person: int, labels: SignedLabels) -> None:
+    """Clearing a label leaves no time, so a file without it may be an earlier one. Only the rater can say."""
+    state, sample = job.state, labels.acts[0].sample
+    in_file = {(act.number, act.turn) for act in labels.acts}
+    for number, ref in enumerate(state.samples[sample or 0].dialogues, start=1):
+        dialogue = state.dialogue(ref.run, ref.item)
+        if not dialogue.signed:
+            continue
+        for index in {index for (_, round_, _), index in dialogue.labels.items() if round_ == "R2"}:
+            label = job.batch.event(index).body
+            assert isinstance(label, ev.LabelRecorded)
+            is_theirs = label.signed and (state.people.signer_of(label.signed), label.signed.sample) == (person, sample)
+            if is_theirs and (number, label.turn) not in in_file:
+                job.tally.remark(place, "label", f"of {labels.person} left standing, though this file has none there")
 
 
 def _is_new(job: Import, person: int, act: LabelAct, ref: ev.DialogueRef) -> bool:

@@ -15,12 +15,11 @@ import { listed, titleOf } from "./warning.js";
 
 const OWNERS_WORD = "Nobody signed them but the owner.";
 const ASK_FOR_KEYS =
-  "They are signed, with keys that the owner could have made. " +
-  "Get each from its person, for the box “People's keys”.";
+  "They are signed, but the owner could have made the keys. Get each from its person, for the box “People's keys”.";
 
 /** @type {import("./warning.js").Finder} */
 export function* unsignedPeople(state, _, people) {
-  for (const part of [dropped, unconfirmed, unheardOf, lookAlikes]) yield* part(state, people);
+  for (const part of [dropped, setAside, unconfirmed, unheardOf, lookAlikes]) yield* part(state, people);
 }
 
 /** @type {(work: {name: string, event: number, run?: number, person?: number}[]) => number[]} */
@@ -36,6 +35,14 @@ function* dropped({ seal }, { enrolled }) {
     let text = `${name} signed ${counted(dropped.length, "act")} that no label or review here carries out.`;
     if (seal.body.left_out.length) text += " Whether those are in the runs that this bundle leaves out cannot be told.";
     yield { text, events: dropped };
+  }
+}
+
+/** @type {Part} */
+function* setAside(_, { enrolled }) {
+  for (const { name, setAside: events } of enrolled.filter((each) => each.setAside.length)) {
+    const labels = counted(events.length, "label");
+    yield { text: `${name} signed ${labels} that the owner retracted or replaced without that key.`, events };
   }
 }
 

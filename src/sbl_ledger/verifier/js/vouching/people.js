@@ -37,6 +37,7 @@ function workIn(state) {
     name: "run" in body ? body.rater : body.reviewer,
     person: state.signerOf(body.signed)?.index,
     digest: body.signed && state.digestOf(body.signed),
+    correction: "run" in body ? state.dialogue(body)?.correctionOf(index)?.index : undefined,
   }));
 }
 
@@ -59,6 +60,7 @@ export async function peopleOf(state, given) {
         if (!carriedOut.has(act) && !dropped.has(act)) dropped.set(act, statement.index);
       }
     }
+    const own = new Set(theirs.map(({ event }) => event));
     const reviews = theirs.filter(({ run }) => run === undefined).length;
     enrolled.push({
       event: index,
@@ -68,6 +70,7 @@ export async function peopleOf(state, given) {
       labels: theirs.length - reviews,
       reviews,
       dropped: [...dropped.values()],
+      setAside: theirs.flatMap(({ correction }) => (correction && !own.has(correction) ? correction : [])),
     });
   }
   return { work, enrolled, given: [...given.values()] };

@@ -24,7 +24,7 @@ export function vouchers({ witnesses: { named, others }, signOff }) {
 /** @param {import("../views/report.js").Accepted} report */
 export function signers({ people, leavesRunsOut }) {
   if (!people.length) return [];
-  const cards = people.map(({ name, fingerprint, isKnown, labels, reviews, dropped }) => {
+  const cards = people.map(({ name, fingerprint, isKnown, labels, reviews, dropped, setAside }) => {
     const work = `${counted(labels, "rating")} and ${counted(reviews, "review")}`;
     const [tone, whose] = isKnown ? ["good", "A key that you gave"] : ["warn", "Not a key that you gave"];
     const absent = `${counted(dropped, "more that they signed is", "more that they signed are")} NOT here.`;
@@ -36,6 +36,8 @@ export function signers({ people, leavesRunsOut }) {
       h("p", { className: `tag ${tone}` }, whose),
       dropped > 0 &&
         h("p", { className: "card warn" }, absent, leavesRunsOut && " That may be because the bundle leaves out runs."),
+      setAside.length > 0 &&
+        h("p", { className: "card warn" }, `Retracted or replaced WITHOUT their key: ${setAside.length}.`),
     );
   });
   const lead =
