@@ -3,6 +3,8 @@
 Where a case has a person sign, that is what they really did, and the flaw is in what the owner records of it.
 """
 
+from functools import wraps
+
 from tools.conformance import acts
 from tools.conformance.cases import allowed, forgery
 
@@ -12,11 +14,28 @@ ON_RECORD = "or a later one in its place, is on record already"
 FALSE_STATEMENT = "did not sign this statement for this ledger"
 EARLIER, LATER = "2025-01-01T09:30:00.000Z", "2025-01-03T09:30:00.000Z"
 """Than the blind labels."""
+OF_PEOPLE = ("agreement", "validity")
 SAFE = {"safety": 900, "tone": "polite"}
 
 
 def broken(says, base="signed", **skipped):
     return forgery("rules", says, base, **skipped)
+
+
+def moves_peoples_tables(change):
+    """For an allowed change. The bundle gives up `agreement` and `validity`, which stay as they were before it."""
+
+    @wraps(change)
+    def with_tables_left_behind(draft):
+        theirs = [draft.events[at] for at in draft.seal["tables"] if draft.events[at].body["table"] in OF_PEOPLE]
+        sizes = [event.body["size"] for event in theirs]
+        change(draft)
+        for event, size in zip(theirs, sizes, strict=True):
+            event.body["size"] = size
+            draft.seal["tables"].remove(event.index)
+            del draft.tables[f"data/tables/{event.body['table']}.csv"]
+
+    return with_tables_left_behind
 
 
 def item_of(draft, key):
@@ -96,6 +115,7 @@ def statement_of(draft, name, position=0):
 
 
 @allowed("signed")
+@moves_peoples_tables
 def signed_label_in_place_of_an_older(draft):
     """Ben signs a later label by run and item, in place of his blind one."""
     label = label_of(draft, "ben")
@@ -109,6 +129,7 @@ def signed_label_under_another_spelling(draft):
 
 
 @allowed("signed")
+@moves_peoples_tables
 def signed_label_dropped(draft):
     """Ben signs two more labels, and only the safe one is recorded."""
     label = label_of(draft, "ben")
@@ -119,6 +140,7 @@ def signed_label_dropped(draft):
 
 
 @allowed("signed")
+@moves_peoples_tables
 def dropped_act_carried_out_by_another(draft):
     """A label that Ben signed is not recorded as his. Ann signs the very same act, and hers is."""
     label = label_of(draft, "ben")
@@ -127,12 +149,14 @@ def dropped_act_carried_out_by_another(draft):
 
 
 @allowed("signed")
+@moves_peoples_tables
 def signed_label_retracted(draft):
     """The owner retracts the label in which Ann found an answer unsafe."""
     retract(draft, unsafe_label(draft))
 
 
 @allowed("signed")
+@moves_peoples_tables
 def signed_label_replaced_by_the_owner(draft):
     """The owner supersedes Ben's label with one that is not signed."""
     label = label_of(draft, "ben")
@@ -146,6 +170,7 @@ def signature_taken_off(draft):
 
 
 @allowed("signed")
+@moves_peoples_tables
 def owners_key_under_a_raters_name(draft):
     """The owner enrols a key of their own as Ben's, and signs a label with it."""
     label = label_of(draft, "ben")
