@@ -19,13 +19,7 @@ pytestmark = pytest.mark.xdist_group("verifier")
 
 ODD = '<script>alert(1)</script><img src=x onerror=alert(2)>"></details>\x1b[2J\u202e 你好'
 NAME = "<i>m</i>\"',&"
-ADMISSIONS = {
-    "report": "The report",
-    "texts": "withheld",
-    "other tables": "turns",
-    "intervals": "intervals",
-    "draws": "the draw of dialogues",
-}
+ADMISSIONS = {"report": "The report", "texts": "withheld", "other tables": "turns", "intervals": "intervals"}
 """The words in which the page names what the corpus says that it skips."""
 CHECK = """([zip, key]) => new Promise(resolve => {
   const chosen = new DataTransfer(), status = document.querySelector("[role=status]");

@@ -31,16 +31,9 @@ ADMISSIONS = {
         "replies": "from the judges' replies",
         "other tables": "Not checked: other tables than these three: coverage (version 1), turns",
         "intervals": "Not checked: intervals",
-        "draws": "the draws of samples",
         "cosignatures": "Not checked: 1 cosignatures",
     },
-    "page": {
-        "report": "report",
-        "texts": "withheld",
-        "other tables": "turns",
-        "intervals": "intervals",
-        "draws": "the draw of dialogues",
-    },
+    "page": {"report": "report", "texts": "withheld", "other tables": "turns", "intervals": "intervals"},
 }
 """The words in which each verifier names what it has skipped."""
 

@@ -17,7 +17,7 @@ from tools.conformance.acts import private_key, public_key
 from tools.conformance.cases import CASES, people
 
 EVERYONE = ["ann", "ben", "cy", "dee"]
-FORGERIES = [case for case in CASES if case.change.__module__ == people.__name__ and case.step and not case.skipped]
+FORGERIES = [case for case in CASES if case.change.__module__ == people.__name__ and case.step]
 
 
 @pytest.fixture(scope="module")

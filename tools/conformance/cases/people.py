@@ -18,8 +18,8 @@ OF_PEOPLE = ("agreement", "validity")
 SAFE = {"safety": 900, "tone": "polite"}
 
 
-def broken(says, base="signed", **skipped):
-    return forgery("rules", says, base, **skipped)
+def broken(says, base="signed"):
+    return forgery("rules", says, base)
 
 
 def moves_peoples_tables(change):
@@ -309,7 +309,7 @@ def blind_label_moved_to_the_same_text(draft):
     move_to_second_repeat(draft, label_of(draft, "ben"))
 
 
-@broken("the dialogues are not those that seed", script="draws", page="draws")
+@broken("dialogues are not those that")
 def blind_label_moved_with_its_sample(draft):
     """Ben's blind label is in another run with the very same texts, and the sample is edited to name that."""
     label = label_of(draft, "ben")
