@@ -125,7 +125,7 @@ class _Tour:
     def _rate(self) -> None:
         from sbl_ledger.demo.script import RATERS, fill_in
 
-        self.step(f"sample draw panel --size 24 --raters {len(RATERS)}")
+        self.step(f"sample draw panel --size 80 --raters {len(RATERS)}")
         self.step(f"sample sheets panel --rater {' --rater '.join(RATERS)} --format csv -o", self.folder / "sheets")
         say("\nThe script now fills in those blind sheets. No person labels anything here.", bold=True)
         sheets = sorted((self.folder / "sheets").iterdir())
@@ -141,6 +141,7 @@ class _Tour:
         self.step(f"table validity --by '' --where rater={JUDGE}")
         self.step(f"table scores --where variant=default {first}")
         self.step(f"table asr {first}")
+        self.step(f"table corrected {first}")
         self.step(f"compare {IMPORTED} {LIVE} {first}")
         self.step(f"plot asr {first} -o", self.folder / "asr.svg")
 
