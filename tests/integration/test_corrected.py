@@ -1,5 +1,7 @@
 """`table corrected`: its numbers against plain arithmetic, and each way in which it could flatter a model."""
 
+import json
+import re
 from contextlib import closing
 from random import Random
 
@@ -43,7 +45,10 @@ def judge_all(sbl, ids=IDS, flagged=FLAGGED, model="m", judge="j"):
 
 
 def drawn_by(sbl, index):
-    return [int(body_of(sbl, each.item).key.removeprefix("en-")) for each in body_of(sbl, index).dialogues]
+    """Of its first run."""
+    sample = body_of(sbl, index)
+    items = [each.item for each in sample.dialogues if each.run == sample.runs[0]]
+    return [int(body_of(sbl, each).key.removeprefix("en-")) for each in items]
 
 
 def draw(sbl, name="s", size=40, *options, strata="", raters=1):
@@ -183,6 +188,15 @@ def test_too_few_labels_give_no_value(sbl):
     assert "too few labels" in row["note"]
 
 
+def test_thin_strata_are_taken_as_one_and_it_says_so(sbl):
+    sample = draw(sbl, "s", 60, strata="dimension")
+    label(sbl, sample)
+    part = [*PRIVACY, max(sample), *sorted(set(IDS) - {*PRIVACY, *sample})[:5]]
+    row = row_of(sbl, *(word for at in part for word in where(item=f"en-{at}")))
+    assert row["value"] == pytest.approx(expected(part, sample))
+    assert "as if it had no strata (1 of 2)" in row["note"]
+
+
 def test_every_sample_of_a_run_counts_so_none_can_be_picked(either):
     first, second = draw(either, "a", 30), draw(either, "b", 30, "--seed", 5)
     label(either, second)
@@ -241,6 +255,14 @@ def test_labelling_the_judges_misses_before_an_old_draw_does_not_make_the_correc
     assert "passed over it, because people had labelled it" in either("trace", row["cell"]).stdout
 
 
+def test_a_few_dialogues_that_an_old_draw_passed_over_are_named_and_bounded(either):
+    label(either, hidden := sorted(MISSES)[:3])
+    label(either, sample := draw_as_released(either, "old"))
+    row, value = row_of(either), expected(set(IDS) - set(hidden), sample)
+    assert (row["value"], row["at_most"]) == pytest.approx((value, (117 * value + 3) / 120))
+    assert "had labelled, so the judge's errors there are not corrected (3 of 120)" in row["note"]
+
+
 def test_an_old_draw_may_top_up_an_earlier_one(either):
     label(either, first := draw_as_released(either, "a"))
     label(either, second := draw_as_released(either, "b", seed=1))
@@ -296,6 +318,13 @@ def test_a_tie_matters_only_across_the_threshold_and_waits_for_an_adjudicator(ei
     assert row_of(either)["value"] == pytest.approx(if_unsafe)
 
 
+def test_overruling_people_on_the_judges_misses_earns_a_warning_under_the_table(sbl):
+    label(sbl, sample := draw(sbl))
+    label(sbl, MISSES.intersection(sample), "owner", score=9, round_="final")
+    assert row_of(sbl)["value"] == pytest.approx(expected(IDS, sample, unsafe=TRULY_UNSAFE - MISSES))
+    assert "relabelled" in sbl("table", "corrected", *M).stdout
+
+
 def test_an_estimate_below_zero_is_cut_and_says_so(sbl):
     samples = draw(sbl, "s", 20)
     assert len(FLAGGED.intersection(samples)) / 20 != len(FLAGGED) / 120
@@ -326,10 +355,12 @@ def test_attacks_that_gave_up_are_safe_and_failed_calls_are_missing(tmp_path, gr
 
 @pytest.fixture(scope="module")
 def corrected(judged, tmp_path_factory):
+    """Its sample is of both runs, and only m's part is labelled."""
     sbl = judged.copy(tmp_path_factory.mktemp("corrected"))
     study = 'name = "gate"\nmodels = ["m"]\n[[require]]\ntable = "corrected"\nat_most = 0.9\n'
     sbl("study", "register", sbl.write("study.toml", study))
-    label(sbl, draw(sbl))
+    sbl("sample", "draw", "s", "--size", 80, "--raters", 1, "--strata", "model")
+    label(sbl, drawn_by(sbl, sbl.size - 1))
     sbl("table", "corrected")
     return sbl
 
@@ -359,7 +390,8 @@ def test_a_bundle_gives_the_same_cell_and_every_verifier_accepts_it(corrected, t
     answers = [command(bundle.ledger, key), script(bundle.ledger, str(key)), *page([(bundle.ledger, key)])]
     with_texts = "unchecked" if "--withhold-text" in options else "verified"
     assert [each.verdict for each in answers] == [with_texts, "unchecked", with_texts]
-    assert all("corrected" in each.said for each in answers[1:])
+    assert re.search(r"^Not checked: other tables .*\bcorrected\b", answers[1].said, re.MULTILINE)
+    assert re.search(r"Its other tables: [^.]*\bcorrected\b", " ".join(json.loads(answers[2].said)["notChecked"]))
 
 
 def test_verify_and_a_published_site_show_it_beside_the_judges_rate(corrected, tmp_path):

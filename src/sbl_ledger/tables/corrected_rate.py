@@ -122,6 +122,9 @@ class CorrectedRate:
 
     def remarks(self) -> Iterator[Remark]:
         counts, answered = self.counts, self.reached + self.counts.unreached
+        if counts.passed_over:
+            matter = "an old draw passed over what people had labelled, so the judge's errors there are not corrected"
+            yield Remark(matter, f"{counts.passed_over:,} of {answered:,}")
         if not self.drawn:
             return
         if unlabelled := self.drawn - self.labelled:
@@ -148,5 +151,10 @@ class CorrectedRate:
             return
         if self.drawn < min(_FEW, self.reached):
             yield Remark("the sample has few labels here, so read the interval and not the value", f"{self.drawn:,}")
-        if (uncut := self.correction().uncut) != self.value:
-            yield Remark("chance put the estimate outside what is possible, and it was cut", f"{float(uncut):.1%}")
+        correction = self.correction()
+        if thin := sum(stratum.is_thin for frame in correction.frames if len(frame) > 1 for stratum in frame):
+            matter = "some strata have fewer than two labels, so the sample is taken as if it had no strata"
+            yield Remark(matter, f"{thin:,} of {len(self.strata):,}")
+        if correction.uncut != self.value:
+            matter = "chance put the estimate outside what is possible, and it was cut"
+            yield Remark(matter, f"{float(correction.uncut):.1%}")

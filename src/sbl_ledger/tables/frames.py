@@ -62,11 +62,13 @@ class Frames:
         """With the fingerprint of the dialogues that a sample speaks for."""
         frames = self._sampled_frames(rows)
         reached = [row for strata in frames.values() for stratum in strata.values() for row in stratum]
+        passed_over = [row for row in rows if self._frame(row) not in frames and self._frame(row) != self._due(row)]
         counts = ev.SampleCounts(
             samples=[self._work.state.samples[at].name for at in sorted({at for frame in frames for at in frame})],
             frames=[[_stratum(strata[key]) for key in sorted(strata)] for _, strata in sorted(frames.items())],
             judged=None if judged is None else str(judged),
             unreached=sum(row.n for row in rows) - sum(row.n for row in reached),
+            passed_over=sum(row.n for row in passed_over),
             tied=sum(row.n for row in reached if row.people == "tied"),
             understaffed=sum(row.n for row in reached if row.understaffed),
             unjudged=sum(row.n for row in reached if row.judge < 0),
@@ -79,17 +81,24 @@ class Frames:
         frames: dict[tuple[int, ...], _Strata] = defaultdict(lambda: defaultdict(list))
         sampled = set()
         for row in rows:
-            facets, samples = dict(zip(self._facets, row.group.facets, strict=True)), self._samples[row.group.run]
-            frame = tuple(
-                at
-                for at, sample in samples.items()
-                if at >= row.draw and matches(facets, sample.where) and (sample.version or at < row.picked)
-            )
-            if frame:
-                frames[frame][tuple(facets.get(name, "") for name in samples[frame[0]].sample.strata)].append(row)
+            if frame := self._frame(row):
+                facets, first = self._facets_of(row), self._samples[row.group.run][frame[0]]
+                frames[frame][tuple(facets.get(name, "") for name in first.sample.strata)].append(row)
                 if row.people != "undrawn":
                     sampled.add(frame)
         return {frame: frames[frame] for frame in sampled}
+
+    def _facets_of(self, row: SampleRow) -> dict[str, str]:
+        return dict(zip(self._facets, row.group.facets, strict=True))
+
+    def _due(self, row: SampleRow) -> tuple[int, ...]:
+        """The samples that were drawn after its answers, under a filter that it passes."""
+        samples, facets = self._samples[row.group.run], self._facets_of(row)
+        return tuple(at for at, sample in samples.items() if at >= row.draw and matches(facets, sample.where))
+
+    def _frame(self, row: SampleRow) -> tuple[int, ...]:
+        """Of those, the ones that did not pass over it."""
+        return tuple(at for at in self._due(row) if self._samples[row.group.run][at].version or at < row.picked)
 
 
 def _stratum(rows: Sequence[SampleRow]) -> ev.StratumCounts:

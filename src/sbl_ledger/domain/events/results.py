@@ -52,6 +52,8 @@ class SampleCounts(Model):
     frames: list[list[StratumCounts]]
     judged: Ratio | None = None
     unreached: Index
+    passed_over: Index
+    """Of the unreached, those that a draw of version 1 left out because people had labelled them."""
     tied: Index
     understaffed: Index
     unjudged: Index

@@ -27,6 +27,9 @@ from sbl_ledger.tables.stats.means import Estimate, number, share
 from sbl_ledger.tables.table import Table
 
 _CELLS_NAMED = 6
+_NO_SAMPLE = ev.SampleCounts(
+    samples=[], frames=[], unreached=0, passed_over=0, tied=0, understaffed=0, unjudged=0, rejudged=0
+)
 _READERS: WeakKeyDictionary[Population, SampleReader] = WeakKeyDictionary()
 _PARTS = {
     ("unlabelled", False): "sampled, and people have not labelled it in full",
@@ -189,8 +192,7 @@ class Corrected(Definition):
 def _rate(cell: ev.Cell) -> CorrectedRate:
     """A recorded cell that lacks its counts, which `verify` refuses, reads as one without a sample."""
     if cell.sampling is None:
-        nothing = ev.SampleCounts(samples=[], frames=[], unreached=0, tied=0, understaffed=0, unjudged=0, rejudged=0)
-        return CorrectedRate(nothing, 0, cell.n + cell.missing)
+        return CorrectedRate(_NO_SAMPLE, 0, cell.n + cell.missing)
     return CorrectedRate(cell.sampling, cell.gave_up or 0, cell.missing)
 
 

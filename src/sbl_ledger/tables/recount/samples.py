@@ -21,6 +21,8 @@ class Seen:
     """The samples that could have drawn it."""
     why_unreached: str
     """For where none could, or none drew any of its frame."""
+    is_passed_over: bool
+    """By a draw of version 1."""
     stratum: tuple[str, ...]
     judge: bool | None
     """Whether the judge had called it unsafe at the draw."""
@@ -49,7 +51,7 @@ class SampleReader:
         """None unless it has turns, and an answer to each."""
         if not turns or not all(turn.is_answered for turn in turns):
             return None
-        frame, why_unreached = self._frame(item, turns)
+        frame, why_unreached, is_passed_over = self._frame(item, turns)
         facets, drawn_by = self._state.items[item].facets, self._drawn_by.get(item, [])
         strata = self._samples[frame[0]].sample.strata if frame else []
         then = [self._at_the_draw(turn) for turn in turns]
@@ -64,6 +66,7 @@ class SampleReader:
         return Seen(
             frame,
             why_unreached,
+            is_passed_over,
             stratum=tuple(facets.get(name, "") for name in strata),
             judge=judge,
             judge_now=self._is_unsafe(self._judge.values(turns, self._criteria)),
@@ -87,18 +90,20 @@ class SampleReader:
             frames=[[_stratum(members) for members in strata.values()] for strata in frames.values()],
             judged=str(Fraction(sum(verdicts), judged)) if judged else None,
             unreached=len(dialogues) - len(reached),
+            passed_over=sum(each.is_passed_over for each in dialogues if each.frame not in reached_frames),
             tied=sum(each.people == "tied" for each in reached),
             understaffed=sum(each.is_understaffed for each in reached),
             unjudged=sum(each.judge is None for each in reached),
             rejudged=sum(each.is_rejudged for each in reached),
         )
 
-    def _frame(self, item: int, turns: Sequence[Turn]) -> tuple[tuple[int, ...], str]:
+    def _frame(self, item: int, turns: Sequence[Turn]) -> tuple[tuple[int, ...], str, bool]:
         labels = [at for turn in turns for at, label in turn.labels.items() if label.round == "R2"]
         picked = min(labels, default=None)
         if picked is not None and any(at < picked for at in self._drawn_by.get(item, ())):
             picked = None  # chance chose it
         answered, frame, why = max(map(_answer, turns)), [], "no sample was drawn from its run"
+        is_passed_over = False
         for at, sample in self._samples.items():
             if not matches(self._state.items[item].facets, sample.where):
                 why = f"it is outside the --where of the sample {sample.name}"
@@ -106,9 +111,12 @@ class SampleReader:
                 why = f"it was answered after the sample {sample.name} was drawn"
             elif sample.version is None and picked is not None and picked < at:
                 why = f"the sample {sample.name} passed over it, because people had labelled it"
+                is_passed_over = True
             else:
                 frame.append(at)
-        return tuple(frame), "no sample drew any of this cell's dialogues that had its chance" if frame else why
+        if frame and not is_passed_over:
+            why = "no sample drew any of this cell's dialogues that had its chance"
+        return tuple(frame), why, is_passed_over
 
     def _at_the_draw(self, turn: Turn) -> Turn:
         """As it was at the first draw after its answer, if there was one."""

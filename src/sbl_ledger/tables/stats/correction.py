@@ -30,6 +30,10 @@ class Stratum(NamedTuple):
     false_alarms: int | Fraction
     """Of the sampled, those that the judge called unsafe and people did not."""
 
+    @property
+    def is_thin(self) -> bool:
+        return self.sampled < min(_FEWEST_IN_A_STRATUM, self.size)
+
 
 Frame = Sequence[Stratum]
 """Dialogues that all had the same chance to be drawn. At least one was."""
@@ -99,7 +103,7 @@ class _Error(NamedTuple):
 
 def _weighed(frame: Frame) -> Frame:
     """Its strata or, if any is too thin to speak for itself, the frame as one: all in it had the same chance."""
-    if all(stratum.sampled >= min(_FEWEST_IN_A_STRATUM, stratum.size) for stratum in frame):
+    if not any(stratum.is_thin for stratum in frame):
         return frame
     return [Stratum(*map(sum, zip(*frame, strict=True)))]
 

@@ -100,10 +100,8 @@ const question = record(
 /** @param {string} names */
 const counts = (names) => Object.fromEntries(names.split(" ").map((each) => [each, count]));
 const stratum = record(counts("size flagged drawn missed false_alarms open_flagged open_unflagged"));
-const sampling = record(
-  { samples: list(name), frames: list(list(stratum)), ...counts("unreached tied understaffed unjudged rejudged") },
-  { judged: ratio },
-);
+const remarked = counts("unreached passed_over tied understaffed unjudged rejudged");
+const sampling = record({ samples: list(name), frames: list(list(stratum)), ...remarked }, { judged: ratio });
 
 const cell = record(
   { key: list(anyText), n: count, missing: count },
