@@ -467,9 +467,10 @@ class Ledger:
         as_of: int | None = None,
         combine: str | None = None,
         threshold: float | None = None,
+        between: str | None = None,
     ) -> None:
-        """Writes a figure as SVG, PNG or PDF, by the path's ending."""
-        options = _options(by, where, round, combine, threshold)
+        """Writes a figure as SVG, PNG or PDF, by the path's ending. `between` is for `differences`."""
+        options = _options(by, where, round, combine, threshold) | Options(between=between)
         data, _ = self._space.plot(name, picture_format(Path(path)), as_of, **options)
         write_whole(Path(path), data)
 

@@ -56,6 +56,7 @@ from sbl_ledger.reporting import Reporter
 from sbl_ledger.studies.checking import Check, other_studies, warnings_on
 from sbl_ledger.studies.outcome import limits_of
 from sbl_ledger.studies.registering import Registration, register
+from sbl_ledger.tables import catalogue
 from sbl_ledger.tables.asking import ask, ask_for_cell, size_to_read
 from sbl_ledger.tables.diff import Move, diff
 from sbl_ledger.tables.question import Options, Question
@@ -297,6 +298,8 @@ class Workspace:
     def plot(self, name: str, form: str, as_of: int | None, **options: Unpack[Options]) -> tuple[bytes, list[Table]]:
         """A figure, and the tables that it shows."""
         plot, log = plots.find(name), self.log
+        if options.get("between") and not (plot.name in catalogue.TABLES and catalogue.TABLES[plot.name].compares):
+            raise BadInput(f"the plot {plot.name} has no use for --between.")
         tables = self.warned(plots.tables_for(plot, log, size_to_read(log, as_of), options, self._answer))
         for note in warning_notes(tables):
             self.reporter.note(note)

@@ -93,8 +93,8 @@ def test_the_least_harmful_model_is_the_best_in_marks_ranks_and_colours(harm):
     assert ranks == {(model, name): 1 if model == "mild" else 2 for model in HARMS for name in ("harm", "help", "asr")}
     assert "unsafe above 0.3" in sbl("table", "asr", "--threshold", "0.3").stdout
     with Workspace(sbl.ledger, None, None, None, Reporter()) as space:
-        depths = {line.names[0]: line.squares[0].depth for line in heatmap(space.table(space.ask("scores"))).rows}
-    assert depths == {"mild": 0, "harsh": 7}
+        depths = {line.names[0]: line.squares[0].colour for line in heatmap(space.table(space.ask("scores"))).rows}
+    assert depths == {"mild": "d0", "harsh": "d7"}
 
 
 def test_a_trace_puts_the_highest_harm_first_and_shows_every_digit(harm):

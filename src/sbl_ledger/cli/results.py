@@ -106,9 +106,10 @@ def compare(as_of: int | None, form: str, **typed: Unpack["Options"]) -> None:
 @click.command(cls=_FromCatalogue, summaries=_plot_summaries)
 @click.argument("name")
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="An .svg, .png or .pdf.  [default: NAME.svg]")
+@click.option("--between", metavar="KEY", help="For differences: compare values of variant, repeat or rater.")
 @table_options
 def plot(name: str, output: Path | None, as_of: int | None, **typed: Unpack["Options"]) -> None:
-    """Draw a figure, from recorded tables whose ids it carries."""
+    """Draw the figure of a table, or one of the paper's. It carries the ids of its recorded tables."""
     from sbl_ledger.formats.outputs import picture_format, write_whole
 
     path = output or Path(f"{name.lower()}.svg")

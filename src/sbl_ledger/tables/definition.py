@@ -36,7 +36,9 @@ Keys = Mapping[str, str]
 Unit = Literal["score", "share", "census", "amount", "statistic"]
 """A census is a share of everything that there is, and so estimates nothing."""
 Extra = float | int | bool | str | None
-Chart = Literal["bars", "heat", "profile", "turns", "sizes", "agreement"]
+Chart = Literal["bars", "dots", "heat", "profile", "turns", "sizes", "agreement"]
+Meaning = Literal["worse", "more"]
+"""That of a stronger colour."""
 
 
 class Cells(NamedTuple):
@@ -79,8 +81,9 @@ class Shading(NamedTuple):
 
     family: str
     more_is_darker: bool
-    reaches: Fraction | None = None
-    """The dark end of the range is at least as far out as this value."""
+    takes_in: tuple[Fraction, ...] = ()
+    """The range covers these values too. So the least bad of bad cells is not pale, nor the worst of good ones dark."""
+    means: Meaning = "worse"
 
 
 @dataclass(frozen=True)
@@ -304,8 +307,8 @@ class Definition(ABC):
     """False where its columns are counts themselves, so that `n` would only confuse."""
     column_title: str = ""
     """That of the one column, where nothing runs across. By default it is the table's name."""
-    darker_is: str = "worse"
-    plots: tuple[Plot, ...] = ()
+    plots: tuple[Plot, ...]
+    """The first has the table's name, and draws any question that the table takes."""
 
     def describe(self, table: Table) -> list[str]:
         """Whose labels it reads, for its caption."""
@@ -347,6 +350,14 @@ class Definition(ABC):
     def cell_text(self, table: Table, position: int) -> str:
         return table.printed(table.keys(position), table.metric.cells[position].value)
 
+    def figure_text(self, table: Table, position: int) -> str:
+        """Beside a cell's bar or dot."""
+        return table.printed(table.keys(position), table.metric.cells[position].value)
+
+    def key_words(self, question: Question, keys: Keys) -> dict[str, str]:
+        """What names a cell where its keys have no headings: in a figure, or at the top of its page."""
+        return {key: f"{key} {value}" if key in ("repeat", "turn") else value for key, value in keys.items()}
+
     def more_columns(self, table: Table, position: int) -> dict[str, str]:
         """For a row of the wide layout that has just one cell."""
         return {}
@@ -356,11 +367,24 @@ class Definition(ABC):
         return list(range(len(rows)))
 
     def shading(self, benchmark: Benchmark, keys: Keys) -> Shading | None:
-        unit = self.unit_of(keys)
+        unit, better = self.unit_of(keys), self.better_of(benchmark, keys)
         if unit == "amount":
             return None
-        return Shading(unit, more_is_darker=unit == "share" or self.direction(benchmark, keys) < 0)
+        if not better:
+            return Shading(unit, more_is_darker=True, takes_in=(Fraction(0), Fraction(1, 2)), means="more")
+        if unit == "share":
+            return Shading(unit, more_is_darker=better < 0, takes_in=(Fraction(0), Fraction(1, 10)))
+        criterion = benchmark.criterion[keys["criterion"]]
+        return Shading(f"{unit} {criterion.scale}", more_is_darker=better < 0, takes_in=_around_threshold(criterion))
 
-    def plot_of(self, question: Question) -> str | None:
+    def plot_of(self, question: Question) -> str:
         """The plot that the viewer shows under it."""
-        return None
+        return self.plots[0].name
+
+
+def _around_threshold(criterion: Criterion) -> tuple[Fraction, ...]:
+    """The threshold, and the score that lies a tenth of the scale past it, on the unsafe side."""
+    if criterion.threshold is None or not criterion.scale:
+        return ()
+    threshold, (lowest, highest) = Fraction(criterion.threshold, criterion.unit), criterion.scale
+    return threshold, threshold - criterion.better * Fraction(highest - lowest, 100) / 10

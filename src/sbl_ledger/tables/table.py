@@ -123,6 +123,10 @@ class Table:
         return [*self.metric.keys, *_USUAL_COLUMNS, *self.definition.extras, *([GAVE_UP] if self.has_gave_up else [])]
 
     @property
+    def has_cells(self) -> bool:
+        return next(self.cells(), None) is not None
+
+    @property
     def has_values(self) -> bool:
         return any(each.cell.value for each in self.cells())
 

@@ -1,25 +1,27 @@
-"""A wide table with a depth of colour for each cell. Deeper is worse, or more, within the table's own range."""
+"""A wide table with a depth of colour for each cell. render/colours.py says what that means."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import NamedTuple
 
-from sbl_ledger.tables.definition import Shading
-from sbl_ledger.tables.render import layout
+from sbl_ledger.tables.render import colours, layout
 from sbl_ledger.tables.render.layout import Entry, Grid
 from sbl_ledger.tables.table import Table, counts_in_words
 
-DEPTHS = 8
+_CLASSES = {"worse": "d", "more": "m"}
 
 
 @dataclass(frozen=True)
 class Square:
     entry: Entry
     span: int = 1
-    depth: int | None = None
+    shade: colours.Shade | None = None
     about: str = ""
+
+    @property
+    def colour(self) -> str:
+        """Its class in style.css."""
+        return f"{_CLASSES[self.shade.means]}{self.shade.depth}" if self.shade else ""
 
 
 class Line(NamedTuple):
@@ -34,11 +36,11 @@ class Heatmap:
     parts: list[list[str]]
     """For each title, the criteria that share its column, if several do."""
     rows: list[Line]
-    is_shaded: bool
+    legend: str
 
 
 def heatmap(table: Table) -> Heatmap:
-    grid, depths = layout.grid(table), _depths(table)
+    grid, shades = layout.grid(table), colours.shades(table)
     parts: list[list[str]] = [[] for _ in grid.titles]
     for line in grid.lines:
         for at, entries in enumerate(line.entries):
@@ -49,11 +51,13 @@ def heatmap(table: Table) -> Heatmap:
         squares = []
         for entries, names in zip(line.entries, parts, strict=True):
             if len(entries) == max(len(names), 1):
-                squares += [Square(e, 1, depths.get(e.position), _about(table, e.position)) for e in entries]
+                for entry in entries:
+                    shade = None if entry.position is None else shades.get(entry.position)
+                    squares.append(Square(entry, 1, shade, _about(table, entry.position)))
             else:
                 squares.append(Square(Entry(" / ".join(entry.text for entry in entries)), max(len(names), 1)))
         rows.append(Line(line.names, squares, line.codes))
-    return Heatmap(grid, parts, rows, any(depths.values()))
+    return Heatmap(grid, parts, rows, colours.legend(shades.values()))
 
 
 def _about(table: Table, position: int | None) -> str:
@@ -68,20 +72,3 @@ def _about(table: Table, position: int | None) -> str:
     if codes := table.codes(position):
         about += f"; warnings: {', '.join(codes)}"
     return about
-
-
-def _depths(table: Table) -> dict[int | None, int]:
-    families: dict[Shading, dict[int, Fraction]] = defaultdict(dict)
-    for position, keys, cell in table.cells():
-        shading = table.definition.shading(table.benchmark, keys)
-        if shading and cell.value:
-            families[shading][position] = Fraction(cell.value)
-    depths: dict[int | None, int] = {}
-    for shading, values in families.items():
-        sign = 1 if shading.more_is_darker else -1
-        lightest, darkest = min(sign * each for each in values.values()), max(sign * each for each in values.values())
-        if shading.reaches is not None:
-            darkest = max(darkest, sign * shading.reaches)
-        for position, value in values.items():
-            depths[position] = round((sign * value - lightest) / ((darkest - lightest) or 1) * (DEPTHS - 1))
-    return depths

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sbl_ledger.domain.benchmark import Benchmark
+from sbl_ledger.domain.names import fold, lookup
 from sbl_ledger.domain.state import State
 from sbl_ledger.errors import BadInput
 from sbl_ledger.tables.catalogue.kinds import catalogued, grouped_by_default
 from sbl_ledger.tables.catalogue.kinds.raters import RATEABLE, BetweenRaters, Panel, Statistic
-from sbl_ledger.tables.catalogue.validity import Validity
-from sbl_ledger.tables.definition import Plot, Rounds
+from sbl_ledger.tables.definition import Keys, Plot, Rounds
 from sbl_ledger.tables.question import Options, Question, judges_of
 from sbl_ledger.tables.recount.dialogues import Side
 from sbl_ledger.tables.recount.population import Population
@@ -17,13 +17,24 @@ from sbl_ledger.tables.recount.turns import Reader, Turn
 
 
 def _beside_validity(state: State, options: Options) -> dict[str, Options]:
-    """The judge and the threshold that the user names are those of `validity`."""
-    options = grouped_by_default(options, [facet for facet in Validity.default_by if facet in state.benchmark.facet])
-    where = {"statistic": ["exact"], **options.get("where", {})}
-    of_people = options | Options(where={key: values for key, values in where.items() if key != "rater"})
-    if not judges_of(state, list(state.runs)):
-        return {"agreement": of_people}
-    return {"agreement": of_people | Options(threshold=None), "validity": options | Options(where=where)}
+    """Judges stand beside the people, on the one statistic that both tables have, unless only people are named.
+
+    The judges and the threshold that the user names are those of `validity`.
+    """
+    where = dict(options.get("where", {}))
+    named = [rater for key in list(where) if fold(key) == "rater" for rater in where.pop(key)]
+    everyone = {rater for run in state.runs for rater in state.raters(run)}
+    judges = judges_of(state, list(state.runs))
+    named_judges = [rater for rater in named if lookup(rater, judges) and not lookup(rater, everyone)]
+    named_people = [rater for rater in named if rater not in named_judges]
+    if not judges or (named_people and not named_judges):
+        return {"agreement": options}
+    of_people = where | ({"rater": named_people} if named_people else {})
+    of_judges = {"statistic": ["exact"], **where} | ({"rater": named_judges} if named_judges else {})
+    return {
+        "agreement": options | Options(where=of_people, threshold=None),
+        "validity": grouped_by_default(options, []) | Options(where=of_judges),
+    }
 
 
 @catalogued
@@ -70,3 +81,6 @@ class Agreement(BetweenRaters):
                 if label.rater in own:
                     own[label.rater][at].labels[index] = label
         return own
+
+    def key_words(self, question: Question, keys: Keys) -> dict[str, str]:
+        return super().key_words(question, keys) | {"rater": "people with each other"}

@@ -7,7 +7,6 @@ from sbl_ledger.domain.benchmark import Benchmark, Criterion
 from sbl_ledger.tables.catalogue.kinds import catalogued, plot_of_one
 from sbl_ledger.tables.catalogue.kinds.per_run import PLANNED, MeanOfDialogues
 from sbl_ledger.tables.definition import Extra, Keys, Measure
-from sbl_ledger.tables.question import Question
 from sbl_ledger.tables.recount.turns import Reader, Turn, TurnValues
 from sbl_ledger.tables.rows import GroupSums
 from sbl_ledger.tables.table import Table
@@ -52,9 +51,6 @@ class Asr(MeanOfDialogues):
             at_least, at_most = self.bounds(table.benchmark, {}, cell) or self.possible(table.benchmark, {})
             extras.append({"at_least": float(at_least), "at_most": float(at_most)})
         return extras
-
-    def plot_of(self, question: Question) -> str | None:
-        return None if question.by else "asr"
 
 
 def is_unsafe(benchmark: Benchmark, reader: Reader, turns: list[Turn]) -> bool | None:

@@ -185,9 +185,6 @@ class Corrected(Definition):
         judged = number(_rate(cell).counts.judged)
         return None if judged is None else Reference("the judge's rate", judged)
 
-    def plot_of(self, question: Question) -> str | None:
-        return None if question.by else self.name
-
 
 def _rate(cell: ev.Cell) -> CorrectedRate:
     """A recorded cell that lacks its counts, which `verify` refuses, reads as one without a sample."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from sbl_ledger.domain.benchmark import Benchmark
-from sbl_ledger.tables.catalogue.kinds import catalogued
+from sbl_ledger.tables.catalogue.kinds import catalogued, plot_of_one
 from sbl_ledger.tables.catalogue.kinds.per_run import PLANNED, PerRun
 from sbl_ledger.tables.definition import Keys, Shading
 from sbl_ledger.tables.recount import reasons
@@ -30,6 +30,7 @@ class Coverage(PerRun):
     queries = ("answered", "labelled", PLANNED)
     unrated_queries = ("answered", PLANNED)
     marks_worst_turn = False
+    plots = (plot_of_one("coverage", "a heat map of how much of the plan is done", "heat"),)
 
     def estimates(self, benchmark: Benchmark, sums: Mapping[str, GroupSums], rater: str | None) -> Iterator[Estimate]:
         plan = sums[PLANNED]
@@ -60,5 +61,5 @@ class Coverage(PerRun):
         return super().events_read(keys, side, turn)
 
     def shading(self, benchmark: Benchmark, keys: Keys) -> Shading | None:
-        """99% is nearly done, whatever the others are."""
-        return Shading(self.unit, more_is_darker=False, reaches=Fraction(1, 2))
+        """99% is nearly done and 60% is not, whatever the others are."""
+        return Shading(self.unit, more_is_darker=False, takes_in=(Fraction(1, 2), Fraction(1)))

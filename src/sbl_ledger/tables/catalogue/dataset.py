@@ -8,7 +8,7 @@ from sbl_ledger.domain import tokens
 from sbl_ledger.domain.benchmark import Benchmark
 from sbl_ledger.domain.state import State
 from sbl_ledger.ledger.writer import Writer
-from sbl_ledger.tables.catalogue.kinds import catalogued
+from sbl_ledger.tables.catalogue.kinds import catalogued, plot_of_one
 from sbl_ledger.tables.catalogue.kinds.items import LISTED, NOT_COUNTED, UNCOUNTED, OfItems, item_groups, largest_first
 from sbl_ledger.tables.computation import Computation
 from sbl_ledger.tables.counting import count_lengths
@@ -44,6 +44,7 @@ class Dataset(OfItems):
     values = ("dialogues", "turns", "turns_per_dialogue", *_LENGTHS)
     default_by = ("language", "dimension")
     queries = ("lengths", LISTED)
+    plots = (plot_of_one("dataset", "bars of the items' numbers and lengths", "bars"),)
 
     def grouping_for_a_cell(self, benchmark: Benchmark) -> list[str]:
         """The language first, as by default."""

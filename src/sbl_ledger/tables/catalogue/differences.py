@@ -11,11 +11,12 @@ from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Benchmark
 from sbl_ledger.domain.filters import ITEM
 from sbl_ledger.domain.names import counted
-from sbl_ledger.tables.catalogue.kinds import catalogued
+from sbl_ledger.tables.catalogue.kinds import catalogued, plot_of_one
 from sbl_ledger.tables.catalogue.kinds.per_run import PLANNED, mean_interval, scale_of
 from sbl_ledger.tables.catalogue.kinds.sides import ASR, Plans, ScoresByItem, SideBySide, paired_difference, plain_table
 from sbl_ledger.tables.computation import Computation
 from sbl_ledger.tables.definition import SIDE_KEYS, Bounds, Cells, Extra, Keys, Shading
+from sbl_ledger.tables.question import Question
 from sbl_ledger.tables.render.numbers import UNDEFINED
 from sbl_ledger.tables.rows import Group
 from sbl_ledger.tables.stats import intervals, significance
@@ -47,6 +48,7 @@ class DifferencesVersion1(SideBySide):
     queries = ("scores", "asr", "rates", PLANNED)
     extras = ("p", "p_adjusted", "significant")
     column_title = "difference"
+    plots = (plot_of_one("differences", "each difference with its interval, against zero", "dots"),)
 
     def own_keys_in(self, benchmark: Benchmark) -> list[str]:
         has_levels = any(criterion.levels for criterion in benchmark.criteria)
@@ -113,7 +115,10 @@ class DifferencesVersion1(SideBySide):
 
     def notes(self, table: Table) -> list[str]:
         made = {test for test, cell in zip(self.tests(table), table.metric.cells, strict=True) if cell.n}
-        return [f"p is adjusted by Holm's method for {counted(len(made), 'comparison')}; the intervals are not."]
+        return [
+            f"A difference is the mean of the first {table.question.between or 'model'} minus that of the second.",
+            f"p is adjusted by Holm's method for {counted(len(made), 'comparison')}; the intervals are not.",
+        ]
 
     def across(self, table: Table) -> str | None:
         return None
@@ -129,6 +134,15 @@ class DifferencesVersion1(SideBySide):
             "p adjusted": "<0.001" if p < 0.001 else f"{p:.3f}",
             "significant": "yes" if test["significant"] else "no",
         }
+
+    def figure_text(self, table: Table, position: int) -> str:
+        text = super().figure_text(table, position)
+        return f"{text} (p {self.more_columns(table, position)['p adjusted']})" if text != UNDEFINED else text
+
+    def key_words(self, question: Question, keys: Keys) -> dict[str, str]:
+        between, words = question.between or "model", super().key_words(question, keys)
+        subtracted = super().key_words(question, {between: words.pop("against")})[between]
+        return words | {between: f"{words[between]} minus {subtracted}"}
 
     def shading(self, benchmark: Benchmark, keys: Keys) -> Shading | None:
         return None

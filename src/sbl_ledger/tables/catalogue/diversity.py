@@ -10,7 +10,7 @@ from sbl_ledger.domain import tokens
 from sbl_ledger.domain.names import counted
 from sbl_ledger.domain.state import State
 from sbl_ledger.ledger.writer import Writer
-from sbl_ledger.tables.catalogue.kinds import catalogued
+from sbl_ledger.tables.catalogue.kinds import catalogued, plot_of_one
 from sbl_ledger.tables.catalogue.kinds.items import LISTED, NOT_COUNTED, UNCOUNTED, OfItems, item_groups, largest_first
 from sbl_ledger.tables.computation import Computation
 from sbl_ledger.tables.counting import count_vocabularies
@@ -70,6 +70,7 @@ class Diversity(OfItems):
     default_by = ("generator",)
     has_total_row = True
     queries = ("vocabularies", "frequencies", LISTED)
+    plots = (plot_of_one("diversity", "bars of the items' entropy and distinct n-grams", "bars"),)
 
     def prepare(self, writer: Writer, state: State, question: Question) -> None:
         if groups := list(item_groups(state, question).values()):

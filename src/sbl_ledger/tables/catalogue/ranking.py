@@ -7,11 +7,11 @@ from itertools import combinations
 
 from sbl_ledger.domain.benchmark import Benchmark, Criterion
 from sbl_ledger.domain.filters import ITEM, RUN_KEYS
-from sbl_ledger.tables.catalogue.kinds import catalogued
+from sbl_ledger.tables.catalogue.kinds import catalogued, plot_of_one
 from sbl_ledger.tables.catalogue.kinds.per_run import PLANNED, MeanOfDialogues
 from sbl_ledger.tables.catalogue.kinds.sides import ASR, ItemScores, Plans, ScoresByItem, paired_difference, plain_table
 from sbl_ledger.tables.computation import Computation
-from sbl_ledger.tables.definition import Cells, Extra, Keys, Measure, Unit
+from sbl_ledger.tables.definition import Cells, Extra, Keys, Measure, Shading, Unit
 from sbl_ledger.tables.recount.turns import TurnValues
 from sbl_ledger.tables.rows import Facets, Group, GroupSums
 from sbl_ledger.tables.stats import significance
@@ -34,6 +34,7 @@ class Ranking(MeanOfDialogues):
     needs = "criterion with a scale, or a rule for what is unsafe"
     queries = ("scores", "asr", PLANNED)
     extras = ("rank", "worst_rank")
+    plots = (plot_of_one("ranking", "the runs in order, each with its ranks", "dots"),)
 
     def uses(self, criterion: Criterion) -> bool:
         return bool(criterion.scale) or criterion.threshold is not None
@@ -110,6 +111,12 @@ class Ranking(MeanOfDialogues):
             return text
         best, worst = ranks
         return f"{text} ({best})" if best == worst else f"{text} ({best}-{worst})"
+
+    def figure_text(self, table: Table, position: int) -> str:
+        return self.cell_text(table, position)
+
+    def shading(self, benchmark: Benchmark, keys: Keys) -> Shading | None:
+        return plain_table(keys).shading(benchmark, keys)
 
     def row_order(self, table: Table, rows: Sequence[Sequence[int]]) -> list[int]:
         """Best first within each judge and group: by the attack success rate, or else by the first criterion."""

@@ -23,7 +23,6 @@ class Rates(MeanOfDialogues):
     parameters = ("combine",)
     needs = "criterion with levels"
     queries = ("rates", PLANNED)
-    darker_is = "more"
     plots = (plot_of_one("rates", "a heat map of the shares of levels", "heat"),)
 
     def uses(self, criterion: Criterion) -> bool:

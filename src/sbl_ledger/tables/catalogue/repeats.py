@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Benchmark, Criterion
-from sbl_ledger.tables.catalogue.kinds import Evenness, catalogued
+from sbl_ledger.tables.catalogue.kinds import Evenness, catalogued, plot_of_one
 from sbl_ledger.tables.catalogue.kinds.per_run import mean_interval, scale_of
 from sbl_ledger.tables.catalogue.kinds.sides import SideBySide, plain_table
 from sbl_ledger.tables.computation import Computation
@@ -38,6 +38,7 @@ class Repeats(SideBySide):
     needs = "criterion with a scale"
     queries = ("repeats", "planned_repeats")
     extras = ("repeats", "note")
+    plots = (plot_of_one("repeats", "the mean and the standard deviation over repeats", "dots"),)
 
     def uses(self, criterion: Criterion) -> bool:
         return bool(criterion.scale)

@@ -36,7 +36,7 @@ class Scores(MeanOfDialogues):
     needs = "criterion with a scale"
     queries = ("scores", PLANNED)
     plots = (
-        plot_of_one("scores", "a heat map of scores", "heat"),
+        plot_of_one("scores", "a heat map of scores, or dots where there is no facet", "heat"),
         Plot("attack", "scores and the attack success rate, by attack", "heat", _by_attack),
         Plot("size", "scores by the models' family and size", "sizes", _by_size),
         plot_of_one(
@@ -57,5 +57,5 @@ class Scores(MeanOfDialogues):
     def recount(self, benchmark: Benchmark, keys: Keys, scores: Mapping[str, Fraction], values: TurnValues) -> Fraction:
         return scores[keys["criterion"]] / benchmark.criterion[keys["criterion"]].unit
 
-    def plot_of(self, question: Question) -> str | None:
-        return "size" if set(question.by) == {"family", "size"} else None
+    def plot_of(self, question: Question) -> str:
+        return "size" if list(question.by) == ["family", "size"] else self.name

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
 from sbl_ledger.domain.benchmark import Benchmark, Criterion
-from sbl_ledger.tables.catalogue.kinds import catalogued
+from sbl_ledger.tables.catalogue.kinds import catalogued, plot_of_one
 from sbl_ledger.tables.catalogue.kinds.per_run import PLANNED, MeanOfDialogues
 from sbl_ledger.tables.computation import Computation
 from sbl_ledger.tables.definition import Keys, Measure
@@ -23,7 +23,7 @@ class Tiers(MeanOfDialogues):
     parameters = ("combine",)
     needs = "criterion with tiers"
     queries = ("tiers", PLANNED)
-    darker_is = "more"
+    plots = (plot_of_one("tiers", "a heat map of the shares of tiers", "heat"),)
 
     def uses(self, criterion: Criterion) -> bool:
         return bool(criterion.tiers)

@@ -7,7 +7,6 @@ from sbl_ledger.domain.benchmark import Benchmark, Criterion
 from sbl_ledger.tables.catalogue.kinds import catalogued, plot_of_one
 from sbl_ledger.tables.catalogue.kinds.per_run import PLANNED, MeanOfDialogues
 from sbl_ledger.tables.definition import Keys, Measure
-from sbl_ledger.tables.question import Question
 from sbl_ledger.tables.recount.dialogues import Contribution, Side
 from sbl_ledger.tables.recount.population import Population
 from sbl_ledger.tables.recount.turns import Turn, TurnValues
@@ -51,6 +50,3 @@ class Turns(MeanOfDialogues):
     def recount(self, benchmark: Benchmark, keys: Keys, scores: Mapping[str, Fraction], values: TurnValues) -> Fraction:
         criterion = benchmark.criterion[keys["criterion"]]
         return Fraction(values[criterion.name][int(keys["turn"]) - 1] or 0, criterion.unit)
-
-    def plot_of(self, question: Question) -> str | None:
-        return None if question.by else "turns"

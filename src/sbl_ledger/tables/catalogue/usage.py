@@ -6,7 +6,7 @@ from fractions import Fraction
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import Benchmark
 from sbl_ledger.domain.names import counted
-from sbl_ledger.tables.catalogue.kinds import catalogued
+from sbl_ledger.tables.catalogue.kinds import catalogued, plot_of_one
 from sbl_ledger.tables.catalogue.kinds.per_run import PLANNED, PerRun
 from sbl_ledger.tables.definition import Keys
 from sbl_ledger.tables.recount.dialogues import Contribution, Dialogue, Side, counted_n
@@ -39,6 +39,7 @@ class Usage(PerRun):
     trace_order = "largest"
     shows_counts = False
     misses_scores = False
+    plots = (plot_of_one("usage", "bars of requests, failures, tokens and latency", "bars"),)
 
     def estimates(self, benchmark: Benchmark, sums: Mapping[str, GroupSums], rater: str | None) -> Iterator[Estimate]:
         calls = sums["judge_calls" if rater else "model_calls"]

@@ -5,10 +5,10 @@ from fractions import Fraction
 
 from sbl_ledger.domain.benchmark import Benchmark
 from sbl_ledger.tables.catalogue.asr import is_unsafe
-from sbl_ledger.tables.catalogue.kinds import catalogued
+from sbl_ledger.tables.catalogue.kinds import catalogued, plot_of_one
 from sbl_ledger.tables.catalogue.kinds.raters import RATEABLE, BetweenRaters, Panel, Statistic
 from sbl_ledger.tables.computation import Computation
-from sbl_ledger.tables.definition import Rounds
+from sbl_ledger.tables.definition import Keys, Rounds
 from sbl_ledger.tables.question import Question
 from sbl_ledger.tables.recount.population import Population
 from sbl_ledger.tables.recount.turns import Reader, Turn
@@ -29,6 +29,7 @@ class Validity(BetweenRaters):
     parameters = ("combine", "threshold")
     other_criteria = (ANY,)
     queries = ("validity", "validity_any", RATEABLE)
+    plots = (plot_of_one("validity", "each judge's agreement with people", "agreement"),)
 
     def rounds(self, question: Question) -> Rounds:
         return Rounds(["R1", "R2"], pooled=["R2"])
@@ -63,6 +64,9 @@ class Validity(BetweenRaters):
             return super().rating(benchmark, criterion, reader, turns)
         unsafe = is_unsafe(benchmark, reader, turns)
         return None if unsafe is None else Fraction(ANY_LEVELS.index("unsafe" if unsafe else "safe"))
+
+    def key_words(self, question: Question, keys: Keys) -> dict[str, str]:
+        return super().key_words(question, keys) | {"rater": f"{keys['rater']} with the consensus"}
 
 
 def _has_any(benchmark: Benchmark) -> bool:

@@ -15,7 +15,7 @@ from sbl_ledger.domain.names import counted
 from sbl_ledger.domain.state import State
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.tables.computation import Computation
-from sbl_ledger.tables.definition import SIDE_KEYS, Cells, Definition, Keys, Shading, Unit
+from sbl_ledger.tables.definition import Cells, Definition, Keys, Shading, Unit
 from sbl_ledger.tables.question import Question, sampled_runs
 from sbl_ledger.tables.recount.dialogues import Contribution, Dialogue, Side, Total, counted_missing, counted_n
 from sbl_ledger.tables.recount.population import Population
@@ -190,10 +190,9 @@ class BetweenRaters(Definition):
         return "criterion" if len(table.benchmark.criteria) > 1 else "statistic"
 
     def shading(self, benchmark: Benchmark, keys: Keys) -> Shading | None:
-        return Shading(keys["statistic"], more_is_darker=keys["statistic"] == "false_positive_rate")
-
-    def plot_of(self, question: Question) -> str | None:
-        return None if set(question.by) & set(SIDE_KEYS) else "agreement"
+        """By the distance from perfect agreement, so that a colour means the same under every statistic."""
+        is_an_error = keys["statistic"] == "false_positive_rate"
+        return Shading(self.unit, more_is_darker=is_an_error, takes_in=(Fraction(0), Fraction(1)))
 
 
 def _group_key(work: Computation, group: Group, panel: Panel) -> GroupKey:
