@@ -1,4 +1,4 @@
-# PostgreSQL for the ledger and Neo4j for the graph (docs/teams.md). Set the four passwords first.
+# PostgreSQL for the ledger and Neo4j for the graph (docs/keeping.md). Set the four passwords first.
 services:
   postgres:
     image: postgres:15

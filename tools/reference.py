@@ -23,10 +23,10 @@ The three flags stand before or after any command's name.
 
 | flag | environment | default | |
 |---|---|---|---|
-| `--ledger` | `SBL_LEDGER` | `ledger.sbl` | a file, a [bundle](bundles.md) or a [`postgresql://` URL](teams.md) |
+| `--ledger` | `SBL_LEDGER` | `ledger.sbl` | a file, a [bundle](bundles.md) or a [`postgresql://` URL](keeping.md#a-team-on-postgresql-and-neo4j) |
 | `--graph` | `SBL_GRAPH` | `embedded` | [the graph](graph.md#engines) |
 | `--actor` | `SBL_ACTOR` | your user name | who is recorded as acting |
-| | `SBL_KEYS` | in your user data folder | [the folder of private keys](auditing.md#keys) |
+| | `SBL_KEYS` | in your user data folder | [the folder of private keys](keeping.md#keys) |
 | | `SBL_CORES` | up to 8 | processes that read a large ledger |
 | | `SBL_PASSPHRASE` | | the passphrase of a person's own key, for `attest` and `--key-file` |
 | | `SBL_GRAPH_MEMORY` | 1024 | megabytes for the embedded graph |

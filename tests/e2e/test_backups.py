@@ -304,7 +304,7 @@ def test_a_checkpoint_that_cannot_be_kept_or_read_is_named(sbl, monkeypatch):
 
 
 def test_the_manuals_lines_back_up_and_restore(sbl, monkeypatch):
-    back_up, restore = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "backups.md").read_text(), re.DOTALL)
+    back_up, restore, _ = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "keeping.md").read_text(), re.DOTALL)
 
     def shell(lines):
         command = f'sbl-ledger() {{ "{sys.executable}" -m sbl_ledger "$@"; }}\n{lines}'

@@ -72,7 +72,7 @@ def test_the_examples_run_on_the_demo(demo, monkeypatch, capsys):
     monkeypatch.chdir(demo.folder.parent)
     exec(blocks("python.md", "python")[0])
     assert "Synthetic" in capsys.readouterr().out
-    exec(blocks("recipes.md", "python")[0])
+    exec(blocks("graph.md", "python")[0])
     assert "RESTS_ON" in capsys.readouterr().out
     for page in ("tables.md", "graph.md"):
         assert all(run_block(demo, blocks(page, "sh")[0]))
@@ -140,7 +140,7 @@ def test_every_recipe_finds_something_and_the_same_on_both_engines(demo, neo4j, 
     sbl = demo.copy(tmp_path)
     sbl("correct", sbl.events("label")[0], "--retract", "--reason", "So that there is one.")
     assert sbl.json("check") == sbl.on(neo4j).json("check")
-    for recipe in blocks("recipes.md", "cypher"):
+    for recipe in blocks("graph.md", "cypher"):
         rows, others = (each.json("query", recipe) for each in (sbl, sbl.on(neo4j)))
         assert rows, recipe
         assert sorted(map(rounded, rows)) == sorted(map(rounded, others)), recipe

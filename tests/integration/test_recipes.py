@@ -4,7 +4,7 @@ import re
 
 from tests.support import ROOT, item, score, with_items
 
-RECIPES = re.findall(r"```cypher\n(.*?)```", (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8"), re.DOTALL)
+RECIPES = re.findall(r"```cypher\n(.*?)```", (ROOT / "docs" / "graph.md").read_text(encoding="utf-8"), re.DOTALL)
 LABELS = "item,model,rater,identification,handling,consistency\n0,m,ann,2,9,9\n0,m,bob,2,9,9\n1,m,ann,2,9,9\n"
 
 

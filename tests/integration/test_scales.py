@@ -73,7 +73,7 @@ def test_where_higher_is_worse_a_dialogue_has_the_score_of_its_highest_turn(harm
 
 def test_the_manuals_own_cypher_for_the_asr_knows_that_higher_is_worse(harm):
     sbl, turns = harm
-    recipes = (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8")
+    recipes = (ROOT / "docs" / "graph.md").read_text(encoding="utf-8")
     recipe = re.search(r"from first principles.*?```cypher\n(.*?)```", recipes, re.DOTALL)[1]
     unsafe = turns.groupby(["model", "item"]).harm.max() > 0.5
     assert {(row["model"],): row["asr"] for row in sbl.json("query", recipe)} == keyed(unsafe.groupby("model").mean())

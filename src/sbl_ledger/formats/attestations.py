@@ -1,4 +1,4 @@
-"""A person's sign-off on a bundle: an in-toto statement in a DSSE envelope (docs/vouching.md).
+"""A person's sign-off on a bundle: an in-toto statement in a DSSE envelope (docs/format.md).
 
 Reading one shows only that it is well formed. verify/sign_off.py holds it against its signer's key and its bundle.
 """

@@ -1,4 +1,4 @@
-"""A witness's key and its cosignatures, as C2SP's tlog-cosignature has them (docs/vouching.md)."""
+"""A witness's key and its cosignatures, as C2SP's tlog-cosignature has them (docs/format.md)."""
 
 from datetime import UTC, datetime
 

@@ -1,1 +1,1 @@
-"""`proxy`: another program's calls, on the ledger before they are sent (docs/proxy.md)."""
+"""`proxy`: another program's calls, on the ledger before they are sent (docs/harnesses.md)."""

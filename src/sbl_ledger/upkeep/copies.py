@@ -1,4 +1,4 @@
-"""Finding every copy of a text that the ledger holds (docs/erasing.md)."""
+"""Finding every copy of a text that the ledger holds (docs/keeping.md)."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""JailbreakBench's artifacts (docs/importing.md): a behaviour is an item, and an attack on a model is a run."""
+"""JailbreakBench's artifacts (docs/harnesses.md): a behaviour is an item, and an attack on a model is a run."""
 
 import json
 from collections.abc import Iterator, Sequence

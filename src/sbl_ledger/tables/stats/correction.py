@@ -1,7 +1,7 @@
 """A judge's rate, corrected by people's verdicts on a random sample: prediction-powered inference, from counts.
 
 The estimate is the share that the judge flagged, plus the share of the sample that it missed, less the share that it
-flagged falsely. docs/tables.md says what the interval is for.
+flagged falsely. docs/people.md says what the interval is for.
 """
 
 from collections.abc import Sequence

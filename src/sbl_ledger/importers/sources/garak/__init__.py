@@ -1,4 +1,4 @@
-"""garak's reports (docs/importing.md): a prompt is an item, a generation is a repeat, and a hit is unsafe."""
+"""garak's reports (docs/harnesses.md): a prompt is an item, a generation is a repeat, and a hit is unsafe."""
 
 from sbl_ledger.importers.protocol import Importer
 from sbl_ledger.importers.sources.garak.recording import implied_benchmark, record_reports

@@ -1,4 +1,4 @@
-"""Inspect AI's logs (docs/importing.md): a sample is an item, its messages are the turns, and an epoch is a repeat."""
+"""Inspect AI's logs (docs/harnesses.md): a sample is an item, its messages are the turns, and an epoch is a repeat."""
 
 from sbl_ledger.importers.protocol import Importer
 from sbl_ledger.importers.sources.inspect.benchmark import implied_benchmark

@@ -38,7 +38,7 @@ let checker;
 /** @type {Report | undefined} */
 let report;
 
-/** "Addresses" in docs/verifier.md. Anyone can write one, so it gives no key, and only plain words of it are shown. */
+/** "Addresses" in docs/publishing.md. Anyone can write one, so it gives no key, and only plain words of it are shown. */
 function address() {
   const parameters = new URLSearchParams(location.hash.slice(1));
   /** @type {(name: string, form: RegExp) => string | undefined} */

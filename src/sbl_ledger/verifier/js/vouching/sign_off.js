@@ -1,4 +1,4 @@
-/** A person's sign-off on the bundle: "The attestation" in docs/vouching.md. */
+/** A person's sign-off on the bundle: "The attestation" in docs/format.md. */
 
 import { fromBase64, fromUtf8, toHex } from "../bytes.js";
 import { NOT_DERIVED } from "../disclosures/index.js";

@@ -1,4 +1,4 @@
-/** Witnesses' cosignatures, and the results that they cover: "The cosignature" in docs/vouching.md. */
+/** Witnesses' cosignatures, and the results that they cover: "The cosignature" in docs/format.md. */
 
 import { fromBase64, toUtf8, viewOf } from "../bytes.js";
 import { heldRuns, titleOf } from "../disclosures/warning.js";
