@@ -7,7 +7,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-from tests.support import ROOT, Tool, forget_signing
+from tests.support import ROOT, Tool, forget_signing, stories
 from tests.support.evaluation import Evaluation
 from tests.support.server import Server
 from tests.support.services import Neo4j, Postgres
@@ -108,6 +108,12 @@ def sbl(tmp_path):
 def evaluation(tmp_path_factory, own_environment):
     """A small, faulty evaluation of two models by two judges. Take a `copy` of its ledger to write to it."""
     return Evaluation.synthetic(tmp_path_factory.mktemp("evaluation"))
+
+
+@pytest.fixture(scope="session")
+def eventful(tmp_path_factory, own_environment):
+    """A ledger in which all that can befall a dialogue does. Take a `copy` of it to write to it."""
+    return stories.eventful(tmp_path_factory.mktemp("eventful"))
 
 
 @pytest.fixture(scope="session")

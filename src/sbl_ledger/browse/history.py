@@ -26,6 +26,9 @@ class History:
                 self._about[item].append(event)
 
     def of(self, item: int, run: int | None = None) -> list[HistoryRow]:
+        return [self._row(event) for event in self.events(item, run)]
+
+    def events(self, item: int, run: int | None = None) -> list[ev.Event]:
         """The events about every version of an item, oldest first. With `run`, only that run's samples."""
         versions = self._state.versions(item)
         events: dict[int, ev.Event] = {}
@@ -38,7 +41,7 @@ class History:
             for event in self._log.about(ev.draft_subject(self._state.items[item].key), size=self._size):
                 if isinstance(event.body, ev.DraftAnswered):
                     events[event.index] = event
-        return [self._row(events[index]) for index in sorted(events)]
+        return [events[index] for index in sorted(events)]
 
     def _items_of(self, body: ev.AnyBody) -> set[int]:
         match body:

@@ -128,17 +128,17 @@ class Records:
             event=own.event,
             imported=provenance(self._state, ev.source_of(self._log.event(own.event).body)),
             gave_up=own.gave_up,
-            goal=[self._text(blob) for blob in goal_blobs(self._state, item)],
-            system=self._text(own.blobs.get("system")),
+            goal=[self.text(blob) for blob in goal_blobs(self._state, item)],
+            system=self.text(own.blobs.get("system")),
         )
 
     def item_turn(self, item: ev.ItemRecorded | Prompts, number: int, with_reply: bool) -> ItemTurn:
-        user = self._text(item.blobs[f"user.{number}"])
+        user = self.text(item.blobs[f"user.{number}"])
         said = ItemTurn(turn=number, user=user["text"])
         if "text_absent" in user:
             said["user_absent"] = user["text_absent"]
         if with_reply:
-            reply = self._text(item.blobs.get(f"assistant.{number}"))
+            reply = self.text(item.blobs.get(f"assistant.{number}"))
             said["assistant"] = reply["text"]
             if "text_absent" in reply:
                 said["assistant_absent"] = reply["text_absent"]
@@ -187,12 +187,12 @@ class Records:
         call = None if isinstance(body, ev.LabelRecorded) else body.call
         return {
             "event": index,
-            **self._text(text),
+            **self.text(text),
             "imported": provenance(self._state, body.source),
             "call": call.model_dump(exclude_none=True) if call else None,
         }
 
-    def _text(self, blob: str | None) -> Text:
+    def text(self, blob: str | None) -> Text:
         try:
             return Text(text=None if blob is None else self._log.text(blob))
         except Absent as absent:

@@ -20,6 +20,7 @@ from sbl_ledger.tables.table import Table
 from sbl_ledger.web.heatmap import heatmap
 
 FOLDER = Path(__file__).parent
+_TOOL_CALL = re.compile(r"^\[tool call: (.{1,200})\]$", re.MULTILINE)
 _CHINESE = re.compile("[\u4e00-\u9fff]")
 
 
@@ -63,6 +64,7 @@ def equip(environment: Environment) -> Environment:
         "flat": text.flat,
         "fitted": _fitted,
         "by_code": lambda disclosures: grouped(disclosures, lambda each: each.code),
+        "tools": _TOOL_CALL.findall,
         "language": lambda words: "zh" if _CHINESE.search(words[:400]) else "en",
     }
     environment.globals |= {"heatmap": heatmap, "figure": Table.printed, "describe": layout.describe_question}

@@ -59,8 +59,8 @@ def search() -> Response | str:
     phrase, source = request.args.get("q", "").strip(), site().space.log
     if len(phrase) > _LONGEST_PHRASE:
         raise BadInput(f"the phrase is past the limit of {_LONGEST_PHRASE} characters.")
-    found = searching.search(source, phrase, number("start") or 0) if phrase else searching.Found(hits=[], next=None)
-    page = {"phrase": phrase, "hits": found["hits"], "more": found["next"], "size": source.size}
+    found = searching.search(source, phrase, number("start") or 0)
+    page = {"phrase": phrase, "found": found, "size": source.size}
     return respond("search.html", lambda: found, searching.COLUMNS, lambda: found["hits"], **page)
 
 
