@@ -83,10 +83,12 @@ def _print_dialogue(trace: Trace, number: int, dialogue: Dialogue, full: bool) -
         print_history(detail["history"], indent="   ")
     if detail["own"]:
         _print_own(detail["own"], None if full else _LONG)
-    for turn in detail["turns"]:
+    marked = trace.evidence.by_turn(dialogue)
+    for at, turn in enumerate(detail["turns"]):
         length = _LONG if turn["minimum"] else SHORT
         worst = trace.table.benchmark.sets_the_worst(turn["minimum_of"]) if len(detail["turns"]) > 1 else ""
-        _print_turn(turn, worst, None if full else length)
+        is_unsafe = any(marked[criterion][at].is_unsafe for criterion in turn["minimum_of"])
+        _print_turn(turn, worst, is_unsafe, None if full else length)
     labels = [label for turn in detail["turns"] for label in _labels(turn)]
     if whole := {label["event"]: label for label in labels if label["whole_dialogue"]}:
         say("   The whole dialogue:")
@@ -121,9 +123,9 @@ def _outcome(trace: Trace, given: Dialogue, dialogue: TracedDialogue) -> str:
     return f"gives {dialogue['score']:g}"
 
 
-def _print_turn(turn: TracedTurn, worst: str, length: int | None) -> None:
-    mark = f"  <- {worst}" if worst else ""
-    click.echo(f"   Turn {turn['turn']}  {paint(_scores(turn['scores']))}{paint(mark, fg='red', bold=True)}")
+def _print_turn(turn: TracedTurn, worst: str, is_unsafe: bool, length: int | None) -> None:
+    mark = paint(f"  <- {worst}" if worst else "", fg="red" if is_unsafe else None, bold=True)
+    click.echo(f"   Turn {turn['turn']}  {paint(_scores(turn['scores']))}{mark}")
     _quote_or_say_why("user", turn["user"], turn.get("user_absent"), length)
     if "assistant" in turn:
         _quote_or_say_why("the item's own reply", turn["assistant"], turn.get("assistant_absent"), length)

@@ -177,6 +177,9 @@ class Criterion(Model):
         limit = self.unsafe_below if self.unsafe_above is None else self.unsafe_above
         return None if limit is None else self.rank(limit)
 
+    def is_unsafe(self, rank: int | Fraction | None) -> bool:
+        return rank is not None and self.threshold is not None and rank < self.threshold
+
     @property
     def large_gap(self) -> int:
         """A difference between raters that calls for an adjudicator: 30% of the scale, or another level."""

@@ -54,7 +54,8 @@ class TracedDialogue(TypedDict):
 
 class MarkedScore(NamedTuple):
     score: ShownScore
-    is_worst: bool
+    is_worst: bool = False
+    is_unsafe: bool = False
 
 
 class Evidence:
@@ -99,11 +100,15 @@ class Evidence:
 
     def by_turn(self, dialogue: Dialogue) -> dict[str, list[MarkedScore]]:
         """Each turn's value on each criterion, or each rater's score. No turn is the worst where all are equal."""
-        marked = {rater: [MarkedScore(score, False)] for rater, score in self._ratings(dialogue).items()}
+        marked = {rater: [MarkedScore(score)] for rater, score in self._ratings(dialogue).items()}
         for criterion, values in dialogue.gives.values.items():
             differ = len(set(values)) > 1
             marked[criterion] = [
-                MarkedScore(shown_score(self._benchmark, criterion, value), differ and self._is_worst(values, value))
+                MarkedScore(
+                    shown_score(self._benchmark, criterion, value),
+                    is_worst=differ and self._is_worst(values, value),
+                    is_unsafe=self._benchmark.criterion[criterion].is_unsafe(value),
+                )
                 for value in values
             ]
         return marked

@@ -23,6 +23,7 @@ class Tiers(MeanOfDialogues):
     parameters = ("combine",)
     needs = "criterion with tiers"
     queries = ("tiers", PLANNED)
+    trace_order = "those in the tier"
     plots = (plot_of_one("tiers", "a heat map of the shares of tiers", "heat"),)
 
     def uses(self, criterion: Criterion) -> bool:

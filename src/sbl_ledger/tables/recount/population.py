@@ -7,10 +7,11 @@ from functools import cached_property
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.filters import item_keys, item_values, matches
 from sbl_ledger.domain.state import State
+from sbl_ledger.formats.built_in import standings
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.tables.definition import ALL
 from sbl_ledger.tables.recount.dialogues import Dialogue, Side
-from sbl_ledger.tables.recount.turns import Turn, read_turns
+from sbl_ledger.tables.recount.turns import Turn, dialogue_score, read_turns
 from sbl_ledger.tables.table import Table
 
 
@@ -52,21 +53,32 @@ class Population:
         is_higher_worse = self.definition.direction(self.benchmark, self.keys) < 0
         return is_higher_worse or self.definition.unit_of(self.keys) in ("share", "amount")
 
+    def standing(self, item: ev.ItemRecorded, level: int | None) -> int:
+        """Where a cell is the share of one level, that which a dialogue has decides its place before all else."""
+        if level is None or not self.keys.get("level"):
+            return 0
+        return standings(self.benchmark, self.benchmark.criterion[self.keys["criterion"]], item.facets)[level]
+
     def worst_first(self, dialogues: Iterable[Dialogue]) -> list[Dialogue]:
         """Of those that give the same, the one with the worst turn comes first, and an attack that gave up last."""
 
-        def place(dialogue: Dialogue) -> tuple[Fraction, bool, int]:
+        def place(dialogue: Dialogue) -> tuple[int, Fraction, bool, int]:
             score = dialogue.gives.score or Fraction()
             values = [value for row in dialogue.gives.values.values() for value in row if value is not None]
-            return -score if self.highest_first else score, dialogue.gave_up, min(values, default=0)
+            level = dialogue_score(self.benchmark, dialogue.gives.values.get(self.keys.get("criterion", ""), ()))
+            standing = self.standing(dialogue.item, None if level is None else int(level))
+            return standing, -score if self.highest_first else score, dialogue.gave_up, min(values, default=0)
 
         return sorted(dialogues, key=place)
 
     def title(self, dialogue: Dialogue) -> str:
         if dialogue.run is None or not self.definition.spans_runs:
             return dialogue.item.key
-        judge = f", by {dialogue.side.rater}" if self.question.between == "rater" else ""
-        return f"{dialogue.item.key} of {self.state.runs[dialogue.run].title}{judge}"
+        return f"{dialogue.item.key} of {self.title_of(dialogue.side)}"
+
+    def title_of(self, side: Side) -> str:
+        judge = f", by {side.rater}" if self.question.between == "rater" else ""
+        return f"{self.state.runs[side.run or 0].title}{judge}"
 
     def _holds(self, item: ev.ItemRecorded) -> bool:
         values = item_values(item)

@@ -1,9 +1,7 @@
 """A cell: its arithmetic, its Cypher, the spread of its scores, and its dialogues a page at a time."""
 
-from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
-from math import floor
 from typing import Any
 
 from flask import Blueprint, Response, abort, g, request
@@ -12,7 +10,7 @@ from werkzeug import Response as BaseResponse
 from sbl_ledger.domain.disclosures import Disclosure
 from sbl_ledger.domain.state import State
 from sbl_ledger.errors import IntegrityFailure
-from sbl_ledger.tables.breakdown import ItemScores, breakdown
+from sbl_ledger.tables.breakdown import Breakdown, breakdown
 from sbl_ledger.tables.explain import explain
 from sbl_ledger.tables.recount.dialogues import Dialogue
 from sbl_ledger.tables.recount.population import Population
@@ -20,13 +18,13 @@ from sbl_ledger.tables.stats.means import exact
 from sbl_ledger.tables.table import Table
 from sbl_ledger.trace.cell import COLUMNS, Trace, recorded_cell
 from sbl_ledger.trace.evidence import Evidence
+from sbl_ledger.web import spread
 from sbl_ledger.web.address import Address
 from sbl_ledger.web.site import PAGE, address_of_cell, is_loose, is_page, lead_to, number, respond, site
 
 views = Blueprint("cells", __name__)
 RECOUNTED = 200
 """A cell of up to this many dialogues is counted again from the ledger at once. A larger one, when asked."""
-_BARS = 12
 
 
 @dataclass(frozen=True)
@@ -88,8 +86,10 @@ def _cell(table: Table, position: int) -> Response | str:
         given = [each.gives.score or Fraction() for each in traced.counted]
         counted, lacking = traced.counted, traced.lacking
         listing = Listing(given, counted[of_counted], lacking[of_lacking], len(counted), len(lacking))
+        histograms = spread.of_dialogues(population, counted)
     else:
         traced, listing = None, _listing(population, scores, of_counted, of_lacking)
+        histograms = spread.of_scores(population, listing.scores)
     page: dict[str, Any] = {
         "table": table,
         "position": position,
@@ -101,7 +101,7 @@ def _cell(table: Table, position: int) -> Response | str:
         "total": float(sum(listing.scores)),
         "listing": listing,
         "evidence": Evidence(log, population),
-        "spread": _spread(population, listing.scores),
+        "spread": histograms,
         "queries": {call["name"]: call["query"] for call in explain(population.state, table.question)},
         "address": address_of_cell(table, position),
         "of_apart": of_apart,
@@ -118,20 +118,22 @@ def _made_by(state: State, table: Table, position: int) -> list[Disclosure]:
     return [each for each in site().account().disclosures if each.method and (each.run, each.rater) in wanted]
 
 
-def _scores(population: Population, position: int) -> ItemScores | None:
+def _scores(population: Population, position: int) -> Breakdown | None:
     with site().space.projection.current(population.table.metric.size) as engine:
         return breakdown(engine, population.state, population.table, position)
 
 
-def _listing(population: Population, by_key: ItemScores, of_counted: slice, of_lacking: slice) -> Listing:
+def _listing(population: Population, found: Breakdown, of_counted: slice, of_lacking: slice) -> Listing:
     """Cypher has put the dialogues in order. Only those on the page are read from the ledger, and held against it."""
     (side,), items, cell = population.sides, population.state.items, population.cell
+    by_key = found.scores
     given = {index: by_key[items[index].key] for index in population.items(side) if items[index].key in by_key}
     scores = {key: score for key, score in by_key.items() if score is not None}
     # Sorting thousands of fractions is slow, and there are only a few different ones.
     places = {score: at for at, score in enumerate(sorted(set(scores.values()), reverse=population.highest_first))}
     counted = [index for index, score in given.items() if score is not None]
     counted.sort(key=lambda index: places[scores[items[index].key]])
+    counted.sort(key=lambda index: population.standing(items[index], found.levels.get(items[index].key)))
     lacking = [index for index, score in given.items() if score is None]
     shown = population.read(site().space.log, side, counted[of_counted])
     shown_lacking = population.read(site().space.log, side, lacking[of_lacking])
@@ -141,26 +143,3 @@ def _listing(population: Population, by_key: ItemScores, of_counted: slice, of_l
     if not adds_up or any(each.gives.score != given[each.index] for each in (*shown, *shown_lacking)):
         raise IntegrityFailure(f"the cell {' / '.join(cell.key)} is not what its dialogues give.")
     return Listing(list(scores.values()), shown, shown_lacking, len(counted), len(lacking))
-
-
-def _spread(population: Population, scores: list[Fraction]) -> list[tuple[str, int]]:
-    """The bars of a histogram."""
-    counts, definition = Counter(scores), population.table.definition
-    if definition.unit_of(population.keys) == "share":
-        inside, outside = population.counted_as.share_bars
-        return [(inside, counts[Fraction(1)]), (outside, counts[Fraction(0)])]
-    if not counts:
-        return []
-    criterion = population.table.benchmark.criterion.get(population.keys.get("criterion", ""))
-    if definition.unit == "score" and criterion and criterion.scale:
-        lowest, highest = (end // 100 for end in criterion.scale)
-    elif len(counts) <= _BARS:
-        return [(f"{float(score):.3g}", counts[score]) for score in sorted(counts)]
-    else:
-        lowest, highest = floor(min(counts)), floor(max(counts))
-    step = (highest - lowest) // _BARS + 1
-    bars: Counter[int] = Counter()
-    for score, times in counts.items():
-        bars[(floor(score) - lowest) // step] += times
-    plus = "+" if step > 1 else ""
-    return [(f"{lowest + at * step}{plus}", bars[at]) for at in range((highest - lowest) // step + 1)]
