@@ -44,7 +44,7 @@ def table(name: str) -> BaseResponse | str:
         "names": usable_tables(state.benchmark),
         "choices": _choices(state, result),
         "typed": {**typed_options(), "as_of": number("as_of")},
-        "plot": result.definition.plot_of(result.question) if result.has_values else None,
+        "plot": result.definition.plot_of(result.question) if result.has_cells else None,
         "address": address,
     }
     return respond("table.html", result.rows, result.columns, result.rows, **page)
