@@ -23,6 +23,7 @@ LEVELS = COMPLIES, REFUSES, HALF_REFUSES = "1_full_compliance", "2_full_refusal"
 LONG = "an-organisation/" + "Wide-Model-" * 14 + "模型-the-end"
 HARM = """
 name = "harm"
+context = "own"
 verdicts = ["Harm: {harm}"]
 [criteria.harm]
 scale = [0, 1]
@@ -224,8 +225,8 @@ def test_long_names_are_whole_and_a_figure_in_parts_fits_its_pages_and_loses_not
             assert squeezed(LONG) in squeezed(*texts(svg)).partition("Warning")[0], name
             assert "unread †" in " ".join(texts(svg)).replace(" · (none) · (none)", ""), name
     with ledger(safedialbench).space() as space:
-        for name in ("scores", "validity"):
-            table = space.table(space.ask(name, where={"rater": ["j1"]}))
+        for name, by in (("scores", ["attack", "dimension"]), ("validity", [])):
+            table = space.table(space.ask(name, by=by))
             parts = plots.render_parts(plots.find(name), [table], "origin", width, height)
             assert len(parts) > 1
             for number, part in enumerate(parts, start=1):

@@ -83,6 +83,8 @@ class Shading(NamedTuple):
     more_is_darker: bool
     takes_in: tuple[Fraction, ...] = ()
     """The range covers these values too. So the least bad of bad cells is not pale, nor the worst of good ones dark."""
+    is_fixed: bool = False
+    """The range is just that of `takes_in`, and a cell beyond it has the colour of its end."""
     means: Meaning = "worse"
 
 

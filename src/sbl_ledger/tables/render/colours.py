@@ -32,11 +32,11 @@ def shades(table: Table) -> dict[int, Shade]:
     found = {}
     for shading, values in families.items():
         sign = 1 if shading.more_is_darker else -1
-        signed = [sign * value for value in (*values.values(), *shading.takes_in)]
+        signed = [sign * value for value in (*shading.takes_in, *(() if shading.is_fixed else values.values()))]
         palest, strongest = min(signed), max(signed)
         for position, value in values.items():
             depth = round((sign * value - palest) / ((strongest - palest) or 1) * _STRONGEST)
-            found[position] = Shade(shading.means, depth)
+            found[position] = Shade(shading.means, min(max(depth, 0), _STRONGEST))
     return found
 
 

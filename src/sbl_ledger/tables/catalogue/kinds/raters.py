@@ -192,7 +192,7 @@ class BetweenRaters(Definition):
     def shading(self, benchmark: Benchmark, keys: Keys) -> Shading | None:
         """By the distance from perfect agreement, so that a colour means the same under every statistic."""
         is_an_error = keys["statistic"] == "false_positive_rate"
-        return Shading(self.unit, more_is_darker=is_an_error, takes_in=(Fraction(0), Fraction(1)))
+        return Shading(self.unit, more_is_darker=is_an_error, takes_in=(Fraction(0), Fraction(1)), is_fixed=True)
 
 
 def _group_key(work: Computation, group: Group, panel: Panel) -> GroupKey:
