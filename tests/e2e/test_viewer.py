@@ -139,7 +139,9 @@ def test_three_clicks_lead_from_the_overview_to_a_raw_response(request, page, so
 
 def test_every_table_and_its_first_cell_open_and_a_form_asks_anew(demo, page):
     with served(demo) as client:
-        for path in re.findall(r'href="(/table/\w+)"', client.get("/table").text):
+        paths = dict.fromkeys(re.findall(r'href="(/table/\w+)\?', client.get("/table").text))
+        assert len(paths) > 10
+        for path in paths:
             first = re.search(r'href="(/table/\w+/cell[^"]*)"', client.get(path).raise_for_status().text)[1]
             cell = client.get(first.replace("&amp;", "&")).raise_for_status().text
             assert ": the same" in cell

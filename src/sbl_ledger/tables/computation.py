@@ -20,6 +20,26 @@ R = TypeVar("R", bound=QueryRow)
 _LAST = 2**62
 
 
+def raters_read(state: State, question: Question) -> Sequence[str | None]:
+    """Whose labels are read. None is nobody's: a consensus, no judge at all, or the model's own calls."""
+    definition = question.definition
+    runs = definition.runs(state, question)
+    are_judges = definition.reads_judges(question)
+    if are_judges:
+        present = judges_of(state, runs)
+        if question.names_raters and runs and not present:
+            raise BadInput("these runs have no judge.", "For people's labels, rater by rater, add --round R2.")
+    elif definition.rounds(question).pooled:
+        present = []
+    else:
+        present = sorted({rater for run in runs for rater in state.raters(run)})
+    if wanted := question.where.get("rater"):
+        return sorted({choose(rater, present, "judge" if are_judges else "R2 rater", FOLDED) for rater in wanted})
+    if definition.has_rows_without_rater or not present:
+        return [None, *present]
+    return present
+
+
 class Computation(ABC):
     """`state` is as of the question's size. queries.py has the subclass that knows the graph."""
 
@@ -62,21 +82,7 @@ class Computation(ABC):
 
     @cached_property
     def raters(self) -> Sequence[str | None]:
-        """Whose labels are read. None is nobody's: a consensus, no judge at all, or the model's own calls."""
-        are_judges = self.definition.reads_judges(self.question)
-        if are_judges:
-            present = judges_of(self.state, self.runs)
-            if self.question.names_raters and self.runs and not present:
-                raise BadInput("these runs have no judge.", "For people's labels, rater by rater, add --round R2.")
-        elif self.rounds.pooled:
-            present = []
-        else:
-            present = sorted({rater for run in self.runs for rater in self.state.raters(run)})
-        if wanted := self.question.where.get("rater"):
-            return sorted({choose(rater, present, "judge" if are_judges else "R2 rater", FOLDED) for rater in wanted})
-        if self.definition.has_rows_without_rater or not present:
-            return [None, *present]
-        return present
+        return raters_read(self.state, self.question)
 
     @cached_property
     def keys(self) -> list[str]:

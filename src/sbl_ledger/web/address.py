@@ -192,7 +192,7 @@ def filters_of_bundle(state: State, question: Question) -> Where:
 def whole_number(query: Mapping[str, str], name: str, least: int = 0) -> int | None:
     given = query.get(name, "")
     if given and not (given.isascii() and given.isdigit() and len(given) < 16 and int(given) >= least):
-        raise BadInput(f"`{name}` must be a whole number from {least} up.")
+        raise BadInput(f"the value of {name} must be a whole number from {least} up.")
     return int(given) if given else None
 
 

@@ -19,6 +19,7 @@ from sbl_ledger.formats.text import to_json
 from sbl_ledger.web import pages
 from sbl_ledger.web.site import Site, address_of, cell_url, here
 from sbl_ledger.web.views import cells, disclosures, events, findings, overview, reading, tables
+from sbl_ledger.web.wording import in_viewers_words
 from sbl_ledger.workspace import Workspace
 
 _LOCKED = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'"
@@ -74,6 +75,8 @@ def create_app(site: Site) -> Flask:
         g.status = site.watch.status()
         if request.args.get("format") in ("json", "csv"):
             return Response(to_json({"error": message, "advice": advice}), mimetype="application/json"), code
+        if isinstance(error, BadInput):
+            message, advice = in_viewers_words(error)
         return render_template("error.html", message=message, advice=advice), code
 
     return app

@@ -4,27 +4,36 @@ import shutil
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode
 
-from flask import Response, current_app, redirect, render_template, request
+from flask import Response, current_app, g, redirect, render_template, request
 from werkzeug import Response as BaseResponse
 
 from sbl_ledger.anchoring import Anchors
 from sbl_ledger.disclosures import Account
 from sbl_ledger.errors import BadInput, IntegrityFailure
-from sbl_ledger.formats import text
+from sbl_ledger.proof.notes import base64
+from sbl_ledger.tables.asking import size_to_read
 from sbl_ledger.tables.question import Options, Question
+from sbl_ledger.tables.render import footnotes, layout
 from sbl_ledger.tables.run import make_table
 from sbl_ledger.tables.table import Table
-from sbl_ledger.web.address import Address, filters_of_bundle, whole_number
+from sbl_ledger.web.address import Address, whole_number
+from sbl_ledger.web.downloads import SOURCE, Row, as_csv, as_json, file_name
 from sbl_ledger.web.watch import Watch
 from sbl_ledger.workspace import Workspace
 
 T = TypeVar("T")
 PAGE = 25
-_OF_THE_PAGE = ("format", "page", "missing", "apart", "recount", "open")
+_OF_THE_PAGE = ("format", "traced", "page", "missing", "apart", "recount", "open")
 _KEPT = 24
+
+
+class Newer(NamedTuple):
+    then: int
+    now: int
+    url: str
 
 
 class Site:
@@ -112,13 +121,33 @@ def cell_url(table: Table, position: int) -> str:
     return address_of_cell(table, position).url()
 
 
+def size_asked() -> int:
+    """For a page that takes `as_of`, and is no table's. It will say if the ledger has moved on."""
+    size = g.size = size_to_read(site().space.log, number("as_of"))
+    return size
+
+
+def showing(table: Table, position: int | None = None) -> Address:
+    """Notes the table, or the cell, that this reply is of: for its headers, its notice of a newer state, its files."""
+    address = address_of(table.question) if position is None else address_of_cell(table, position)
+    positions = [each.position for each in table.cells()] if position is None else [position]
+    g.address, g.size = address, table.metric.size
+    g.codes = footnotes.in_order(code for each in positions for code in table.codes(each))
+    g.source = {
+        **({} if position is None else {"cell": table.cell_id(position)}),
+        "question": f"{table.definition.title} ({layout.describe_question(table)})",
+        "warnings": " ".join(g.codes),
+        "cautions": " ".join(table.cautions),
+    }
+    return address
+
+
+def is_traced() -> bool:
+    return "traced" in request.args
+
+
 def is_page() -> bool:
     return request.args.get("format", "html") == "html"
-
-
-def is_loose(asked: Address, question: Question) -> bool:
-    """Whether the same address could show other numbers later, or in the whole ledger."""
-    return asked.as_of is None or bool(filters_of_bundle(site().space.log.state(question.size), question))
 
 
 def lead_to(address: Address) -> BaseResponse:
@@ -142,12 +171,48 @@ def respond(
     **page: object,
 ) -> Response | str:
     """A view as a page, or with `format` as JSON or CSV."""
-    match request.args.get("format", "html"):
-        case "html":
-            return render_template(template, **page)
-        case "json":
-            return Response(text.to_json(data(), indent=1) + "\n", mimetype="application/json")
-        case "csv":
-            headers = {"Content-Disposition": f'attachment; filename="{Path(template).stem}.csv"'}
-            return Response(text.to_csv(columns, rows()), mimetype="text/csv", headers=headers)
-    raise BadInput("the format is html, json or csv.")
+    form = request.args.get("format", "html")
+    if form == "html":
+        return render_template(template, newer=_newer(), **page)
+    if form not in ("json", "csv"):
+        raise BadInput("the format is html, json or csv.")
+    source, name = _source() if is_traced() else {}, download_name()
+    response = as_json(data(), source, name) if form == "json" else as_csv(columns, rows(), source, name)
+    if "address" in g:
+        response.headers["Content-Location"] = g.address.url(format=form, traced=request.args.get("traced"))
+    return response
+
+
+def download_name() -> str:
+    if "address" in g:
+        return file_name(g.address.table, g.address.parameters, _size_shown())
+    asked = [
+        (name, value) for name, value in request.args.items(multi=True) if name not in ("format", "traced", "open")
+    ]
+    return file_name(request.path.strip("/") or "overview", asked, _size_shown())
+
+
+def _size_shown() -> int:
+    size: int = g.get("size", site().space.log.size)
+    return size
+
+
+def _newer() -> Newer | None:
+    log = site().space.log
+    if "size" not in g or g.size >= (now := log.data_size(log.size)):
+        return None
+    return Newer(g.size, now, g.address.now.url() if "address" in g else here(as_of=None))
+
+
+def _source() -> Row:
+    """What a file must say to be traced to its ledger, state and question, when it has long left the viewer."""
+    log, size = site().space.log, _size_shown()
+    source = {
+        **g.get("source", {}),
+        "address": g.address.url() if "address" in g else here(format=None, traced=None),
+        "ledger": log.authority.origin,
+        "size": size,
+        "root": base64(log.root_at(size)),
+        "verification": g.status.state,
+    }
+    return {SOURCE + name: value for name, value in source.items()}

@@ -19,8 +19,8 @@ from sbl_ledger.tables.table import Table
 from sbl_ledger.trace.cell import COLUMNS, Trace, recorded_cell
 from sbl_ledger.trace.evidence import Evidence
 from sbl_ledger.web import spread
-from sbl_ledger.web.address import Address
-from sbl_ledger.web.site import PAGE, address_of_cell, is_loose, is_page, lead_to, number, respond, site
+from sbl_ledger.web.address import Address, runs_left_out
+from sbl_ledger.web.site import PAGE, address_of_cell, is_page, lead_to, number, respond, showing, site
 
 views = Blueprint("cells", __name__)
 RECOUNTED = 200
@@ -46,11 +46,16 @@ def recorded(cell_id: str) -> Response | str:
 @views.get("/table/<name>/cell")
 def by_keys(name: str) -> BaseResponse | str:
     log, asked = site().space.log, Address.read(name, request.args)
+    g.instead = asked.whole_table.url()
     table = site().table(asked.question(log))
-    positions = asked.positions_in(log.state(table.metric.size), table)
-    if len(positions) != 1:
-        abort(404, "Several cells have those keys." if positions else "The table has no such cell.")
-    if is_page() and is_loose(asked, table.question):
+    state = log.state(table.metric.size)
+    positions = asked.positions_in(state, table)
+    if len(positions) > 1:
+        abort(404, f"{len(positions):,} cells have those keys, not one.")
+    if not positions:
+        why = " This bundle leaves out some of its runs." if runs_left_out(state, table.question) else ""
+        abort(404, f"The table has no such cell.{why}")
+    if is_page() and asked.as_of is None:
         return lead_to(address_of_cell(table, positions[0]))
     return _cell(table, positions[0])
 
@@ -66,7 +71,7 @@ def by_position(name: str, position: int) -> BaseResponse | str:
 
 def _cell(table: Table, position: int) -> Response | str:
     log, cell, key = site().space.log, table.metric.cells[position], (table.metric.model_dump_json(), position)
-    g.codes = table.codes(position)
+    address = showing(table, position)
 
     def trace() -> Trace:
         found = site().keep(("trace", key), lambda: Trace(log, table, position))
@@ -103,7 +108,8 @@ def _cell(table: Table, position: int) -> Response | str:
         "evidence": Evidence(log, population),
         "spread": histograms,
         "queries": {call["name"]: call["query"] for call in explain(population.state, table.question)},
-        "address": address_of_cell(table, position),
+        "address": address,
+        "lacking": runs_left_out(population.state, table.question) if cell.run is None else [],
         "of_apart": of_apart,
         "pages": pages,
         "page_size": PAGE,

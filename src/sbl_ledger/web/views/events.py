@@ -35,7 +35,8 @@ def event(index: int) -> Response | str:
     source = site().space.log
     shown = inspection.show(source, index)
     page = {"event": shown, "body": source.event(index).body, "drawing": draw_lineage(source, index), "box": BOX}
-    return respond("event.html", lambda: shown, [*inspection.LOG_COLUMNS, "body", "texts"], lambda: [shown], **page)
+    row = {**shown, "texts": shown["texts"] | {role: f"[{why}]" for role, why in shown["absent"].items()}}
+    return respond("event.html", lambda: shown, [*inspection.LOG_COLUMNS, "body", "texts"], lambda: [row], **page)
 
 
 @views.get("/event/<int:index>/raw")

@@ -6,9 +6,9 @@ from sbl_ledger.browse import dialogues
 from sbl_ledger.browse.deeds import NO_LABEL
 from sbl_ledger.browse.story import Step, story
 from sbl_ledger.domain.benchmark import Benchmark
-from sbl_ledger.tables.asking import scoring, size_to_read
+from sbl_ledger.tables.asking import scoring
 from sbl_ledger.trace.evidence import GAVE_UP
-from sbl_ledger.web.site import number, respond, site, typed_options
+from sbl_ledger.web.site import respond, site, size_asked, typed_options
 
 views = Blueprint("reading", __name__)
 _LABELS = ["turn", "user", "response", "event", "round", "rater", "scores", "text", "correction"]
@@ -22,7 +22,9 @@ def dialogue(run: int, item: int) -> Response | str:
     across, steps = dialogues.across_runs(log, benchmark, size, item), _story(size, item, run)
     rows: list[dict[str, object]] = []
     for turn in found["turns"]:
-        row = {**turn, "response": turn["response"]["text"] if turn["response"] else None}
+        response = turn["response"]
+        row = {**turn, "response": response and response["text"]}
+        row["response_absent"] = response and response.get("text_absent")
         rows += [{**row, **label} for label in turn["labels"]] or [row]
     if own := found["own"]:
         rows = rows or [{"event": own["event"], "text": GAVE_UP}]
@@ -68,5 +70,5 @@ def _lead(verdicts: list[dialogues.Verdict]) -> dialogues.Verdict | None:
 
 def _as_asked() -> tuple[int, Benchmark]:
     log, options = site().space.log, typed_options()
-    size = size_to_read(log, number("as_of"))
+    size = size_asked()
     return size, scoring(log.state(size).benchmark, options["combine"], options["threshold"])
