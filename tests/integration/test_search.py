@@ -171,6 +171,10 @@ def test_a_limit_is_stated_and_going_on_finds_the_rest(get, monkeypatch, limit, 
     assert "It began at event" in pages[-1]
 
 
+def test_a_phrase_that_unfolds_past_the_limit_is_refused(get):
+    assert "past the limit of 1,500" in get("/search", status=400, q="\ufdfa" * 100).text
+
+
 def test_a_long_list_of_names_says_how_many_it_lacks(get, monkeypatch):
     monkeypatch.setattr("sbl_ledger.browse.places.MOST_OF_A_KIND", 1)
     assert "stops short of 2 more items" in get("/search", q="en-").text

@@ -9,7 +9,7 @@ import pytest
 
 from sbl_ledger.ledger.locations import open_store
 from sbl_ledger.ledger.log import Log
-from tests.support import answer, item, judgment, run, verdict, where, with_items
+from tests.support import CRITERIA, answer, item, judgment, run, verdict, where, with_items
 from tests.support.bundles import export
 from tests.support.live import wait_for_requests
 from tests.support.pages import words
@@ -220,6 +220,27 @@ def test_a_bundle_tells_the_same_story_and_says_what_it_lacks(eventful, bodies, 
                 assert events_about(bodies, run_, item_) <= linked(get(f"/dialogue/{run_}/{item_}").text)
         page = get("/item/" + address("tapir", "en-2").rpartition("/")[2]).text
     assert ("leaves out 4 runs that planned the item" if is_partial else "its text is withheld") in page
+
+
+def test_the_erasure_of_a_call_alone_is_told(eventful, address, tmp_path):
+    sbl, (call, _) = eventful.copy(tmp_path), eventful.events("call.forwarded")
+    sbl("erase", call, "--reason", "Its headers.", "--everywhere")
+    with viewing(sbl) as get:
+        assert re.search(f"erased the raw bytes.* from event {call}", parts(get(address("tapir", "en-2")).text)[1][-1])
+
+
+def test_a_label_given_before_the_last_answer_stays_on_the_page_and_in_the_report(sbl):
+    with_items(sbl, item(1, 2))
+    sbl("import", "answers", sbl.write("a.jsonl", [answer(1, "One.", "ERROR")]))
+    sbl("import", "labels", sbl.write("l.csv", f"item,model,rater,{','.join(CRITERIA)}\nen-1,m,ann,,2,"))
+    sbl("import", "answers", sbl.write("b.jsonl", [answer(1, "One.", "Two.")]))
+    sbl("import", "judgments", sbl.write("j.jsonl", [judgment(1, *[verdict(9, 9, 9)] * 2)]))
+    ((run_, item_),) = dialogues_in(bodies_of(sbl))
+    with viewing(sbl) as get:
+        chat, _ = parts(get(f"/dialogue/{run_}/{item_}").text)
+    assert re.search("ann .* handling 2 It counts only for what had been answered: turn 1", chat)
+    sbl("report", "-o", report := sbl.folder / "report.html")
+    assert "ann (R2, of the whole dialogue" in words(report.read_text(encoding="utf-8"))
 
 
 def test_a_request_that_never_got_a_reply_is_told(sbl, server):

@@ -3,8 +3,13 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
+from functools import cached_property
 from itertools import accumulate, pairwise
 
+from sbl_ledger.errors import BadInput
+
+_LONGEST = 1500
+"""Once folded, when a Korean syllable is up to three letters and a ligature up to eighteen."""
 _ACCENTS = "\u0300-\u036f\u0591-\u05bd\u064b-\u0652"
 _UNSEEN = "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
 _PASSED_OVER = f"{_ACCENTS}{_UNSEEN}*"
@@ -27,8 +32,15 @@ class Phrase:
     def __init__(self, typed: str) -> None:
         is_quoted = len(typed) > 2 and typed[0] in _QUOTES and typed[-1] in _QUOTES
         self.text = typed[1:-1].strip() or typed if is_quoted else typed
-        self._pattern = re.compile(_pattern(_folded(self.text)))
+        if len(_folded(self.text)) > _LONGEST:
+            raise BadInput(
+                f"the phrase is past the limit of {_LONGEST:,} letters and marks.", "Search for a part of it."
+            )
         self._as_name = _as_name(self.text)
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile(_pattern(_folded(self.text)))
 
     def span_in(self, text: str) -> tuple[int, int] | None:
         """Of the first match, in the text as it is written."""

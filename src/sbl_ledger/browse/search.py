@@ -1,5 +1,6 @@
 """Finding a phrase in the ledger, a limited number of events at a time, with an account of what was not looked in."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import TypedDict
@@ -17,7 +18,7 @@ _MOST_EVENTS = 50_000
 _CHARACTERS_AROUND = 120
 _NOT_SEARCHED = ("raw", "prompt", "reply")
 """Roles that mostly repeat other texts, or are no text."""
-_ESCAPE = re.compile(r'\\(?:u([0-9a-fA-F]{4})|[nrt]|(["\\/]))')
+_ESCAPE = re.compile(r'(?:\\(?:u[0-9a-fA-F]{4}|[nrt"\\/]))+')
 _NAME = "name"
 """The role of a hit in a person's or a file's name."""
 
@@ -136,8 +137,8 @@ def _is_only_raw(body: ev.AnyBody) -> bool:
 
 
 def _unescaped(escape: re.Match[str]) -> str:
-    """Of JSON."""
-    return chr(int(escape[1], 16)) if escape[1] else escape[2] or " "
+    text: str = json.loads(f'"{escape[0]}"')
+    return text
 
 
 def _hit(log: Log, event: ev.Event, role: str, text: str, span: tuple[int, int]) -> Hit:

@@ -95,7 +95,7 @@ class _Teller:
         told_with_another = {_cause(event.body) for event in self._events.values()}
         steps = [self._step(event) for index, event in self._events.items() if index not in told_with_another]
         linked = {link["index"] for step in steps for link in step["links"]}
-        steps += self._erasures(linked | self._events.keys())
+        steps += self._erasures(linked | {step["index"] for step in steps})
         return sorted(steps, key=lambda step: step["index"])
 
     def _step(self, event: ev.Event) -> Step:
