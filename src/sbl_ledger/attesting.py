@@ -12,7 +12,7 @@ from sbl_ledger.anchoring import Anchors
 from sbl_ledger.domain.names import clean_name
 from sbl_ledger.errors import BadInput, IntegrityFailure, LedgerError, explained
 from sbl_ledger.formats.attestations import MAX_WORDS, SignedLedger, SignedWarnings, Signer, SignOff, attestation_of
-from sbl_ledger.formats.outputs import write_whole
+from sbl_ledger.formats.outputs import check_ending, write_whole
 from sbl_ledger.formats.ssh import read_private_key
 from sbl_ledger.proof.signers import SignerKey
 from sbl_ledger.verify.report import Demands, Report
@@ -41,6 +41,7 @@ def attest(space: Workspace, request: Request, anchors: Anchors, demands: Demand
     statement = _clean_statement(request.statement)
     key = read_private_key(request.key_file, request.passphrase)
     _check_output(request.output, bundle, request.key_file)
+    check_ending(request.output, "JSON")
 
     report = space.verify(anchors, demands)
     if not report.ok:

@@ -20,7 +20,7 @@ from sbl_ledger.domain.state import State
 from sbl_ledger.domain.texts import Absent
 from sbl_ledger.errors import BadInput, LedgerError
 from sbl_ledger.formats import bags, text
-from sbl_ledger.formats.outputs import whole_file
+from sbl_ledger.formats.outputs import check_ending, whole_file
 from sbl_ledger.graph.projection import Projection
 from sbl_ledger.ledger import blobs
 from sbl_ledger.ledger.log import Log
@@ -45,6 +45,7 @@ def export(
     organisation: str | None = None,
 ) -> tuple[int, ev.BundleExported]:
     """Returns the seal, which is recorded in the ledger too, after its event's number."""
+    check_ending(path, "ZIP", "The bundle has a report in it, and `report` writes one by itself.")
     log = writer.log
     writer.signing_key()  # without one, fail before any work is done
     state = log.state()

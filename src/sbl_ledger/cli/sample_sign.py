@@ -43,11 +43,13 @@ def sign(page: Path, key_file: Path, output: Path, confirm: Path | None, again: 
     A blank leaves a score out, and q stops; the same command goes on.
     """
     from sbl_ledger.formats.files import InputFile
+    from sbl_ledger.formats.outputs import check_ending
     from sbl_ledger.formats.ssh import read_private_key
     from sbl_ledger.labelling.assignment import read_assignment
     from sbl_ledger.labelling.signing import Labels, SignedFile, read_proposals
     from sbl_ledger.proof.signers import SignerKey
 
+    check_ending(output, "JSON")
     assignment = read_assignment(InputFile(page, Terminal()))
     if max(again, default=0) > len(assignment.dialogues):
         raise BadInput(f"--again is {max(again)}, and the page's last dialogue is {len(assignment.dialogues)}.")

@@ -17,8 +17,9 @@ def verifier(output: Path) -> None:
     It needs no ledger. Its reader chooses a bundle, gives the owner's public key, and sees the verdict, the numbers
     and the dialogues behind them.
     """
-    from sbl_ledger.formats.outputs import write_whole
+    from sbl_ledger.formats.outputs import check_ending, write_whole
     from sbl_ledger.verifier import page
 
+    check_ending(output, "HTML")
     write_whole(output, html := page())
     say(f"Wrote {output}. Open it in a browser. Its SHA-256 is {sha256(html).hexdigest()}.")

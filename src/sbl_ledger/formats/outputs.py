@@ -1,14 +1,29 @@
 """Files that commands write: each appears whole, or not at all."""
 
+import mimetypes
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from sbl_ledger.errors import BadInput
 
 PICTURES = ("svg", "png", "pdf")
+_OTHER_FORMATS = (".docx", ".gz", ".jsonl", ".md", ".ods", ".odt", ".parquet", ".pptx", ".rtf", ".tgz", ".xlsx", ".7z")
+"""Endings that Python's own list of media types lacks, in some of its versions."""
+_ENDINGS = {"HTML": (".html", ".htm"), "ZIP": (".zip",), "JSON": (".json", ".jsonl", ".txt")}
+
+
+def check_ending(path: Path, form: Literal["HTML", "ZIP", "JSON"], advice: str = "") -> None:
+    """Refuses a name that promises another format than the file would have. One that promises none is fine."""
+    ending = path.suffix.lower()
+    names_a_format = ending in mimetypes.MimeTypes().types_map[True] or ending in _OTHER_FORMATS
+    if names_a_format and ending not in _ENDINGS[form]:
+        raise BadInput(
+            f"{path}: this command writes {form}, and the name ends in {ending}.",
+            f"End it in {_ENDINGS[form][0]}. {advice}".strip(),
+        )
 
 
 def picture_format(path: Path) -> str:
