@@ -11,7 +11,7 @@ from sbl_ledger.cli.common import CHECK_FAILED, Command, format_option, options,
 from sbl_ledger.cli.output import print_json, print_rows, say
 from sbl_ledger.cli.people import person_option, seed_option
 from sbl_ledger.cli.results import as_of_option, question_options
-from sbl_ledger.cli.viewing import key_option, since_option
+from sbl_ledger.cli.viewing import key_option, sign_off_options, since_option, witness_option
 from sbl_ledger.errors import IntegrityFailure
 
 if TYPE_CHECKING:
@@ -20,13 +20,6 @@ if TYPE_CHECKING:
 _SHOWN_ROWS = 10
 complete_option = click.option(
     "--require-complete", is_flag=True, help="A gap in coverage fails, and is not just a warning."
-)
-witness_option = click.option(
-    "--witness",
-    "witnesses",
-    metavar="VKEY|FILE",
-    multiple=True,
-    help="A witness's key. It must have cosigned the ledger, or countersigned --since. Repeatable.",
 )
 strict_options = options(
     click.option("--strict", is_flag=True, help="Exit 1 on a warning that you have not accepted."),
@@ -103,12 +96,7 @@ def check(context: click.Context, require_complete: bool, form: str) -> None:
 @person_option
 @seed_option
 @certificate_option
-@click.option(
-    "--attestation", "attestations", metavar="FILE", multiple=True, help="A sign-off on the bundle. Repeatable."
-)
-@click.option(
-    "--signer", "signers", metavar="KEY|FILE", multiple=True, help="Its signer's OpenSSH public key. Repeatable."
-)
+@sign_off_options
 @strict_options
 @click.option("--incremental", is_flag=True, help="Read only what is new since --since, which you verified then.")
 @complete_option

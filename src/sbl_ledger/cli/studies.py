@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import click
 
 from sbl_ledger.cli.anchoring import certificate_option
-from sbl_ledger.cli.auditing import strict_options, witness_option
+from sbl_ledger.cli.auditing import strict_options
 from sbl_ledger.cli.common import CHECK_FAILED, Group, format_option, workspace
 from sbl_ledger.cli.importing import encoding_option
 from sbl_ledger.cli.output import paint, print_rows, say
 from sbl_ledger.cli.people import person_option, seed_option
-from sbl_ledger.cli.viewing import key_option, since_option
+from sbl_ledger.cli.viewing import key_option, since_option, witness_option
 
 if TYPE_CHECKING:
     from sbl_ledger.studies.checking import Check, Version

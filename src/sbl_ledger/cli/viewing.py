@@ -6,13 +6,28 @@ from pathlib import Path
 
 import click
 
-from sbl_ledger.cli.common import Command, workspace
+from sbl_ledger.cli.common import Command, options, workspace
 from sbl_ledger.cli.output import say
 from sbl_ledger.cli.people import person_option, seed_option
 from sbl_ledger.domain.examples import MAX_EXAMPLES, USUAL_EXAMPLES
 
 key_option = click.option("--key", metavar="VKEY|FILE", help="The public key, as you got it from the ledger's owner.")
 since_option = click.option("--since", metavar="FILE", help="A checkpoint that you kept. The ledger must extend it.")
+witness_option = click.option(
+    "--witness",
+    "witnesses",
+    metavar="VKEY|FILE",
+    multiple=True,
+    help="A witness's key. It must have cosigned the ledger, or countersigned --since. Repeatable.",
+)
+sign_off_options = options(
+    click.option(
+        "--attestation", "attestations", metavar="FILE", multiple=True, help="A sign-off on the bundle. Repeatable."
+    ),
+    click.option(
+        "--signer", "signers", metavar="KEY|FILE", multiple=True, help="Its signer's OpenSSH public key. Repeatable."
+    ),
+)
 organisation_option = click.option(
     "--organisation",
     "--organization",
@@ -55,8 +70,11 @@ def serve(port: int, key: str | None, since: str | None, people: Sequence[str], 
 @click.command(cls=Command)
 @click.option("-o", "--output", required=True, metavar="FILE.html", type=click.Path(path_type=Path))
 @key_option
+@since_option
+@witness_option
 @person_option
 @seed_option
+@sign_off_options
 @organisation_option
 @examples_option
 @click.pass_context
@@ -64,28 +82,33 @@ def report(
     context: click.Context,
     output: Path,
     key: str | None,
+    since: str | None,
+    witnesses: Sequence[str],
     people: Sequence[str],
     seeds: Sequence[str],
+    attestations: Sequence[str],
+    signers: Sequence[str],
     organisation: str | None,
     examples: int,
 ) -> None:
     """Write a report: one HTML file with what was evaluated, the warnings, the method, the results and examples.
 
-    The ledger is verified first, and one that fails gets no report.
+    The ledger is verified first, and one that fails gets no report. For a PDF, print the file from a browser.
     """
     from sbl_ledger.cli.verdict import exit_unless_verified, print_report
-    from sbl_ledger.formats.outputs import write_whole
-    from sbl_ledger.web.report import Choices, after_verifying
+    from sbl_ledger.formats.outputs import check_ending, write_whole
+    from sbl_ledger.web.report import Choices, after_verifying, verify_with_tables
 
+    check_ending(output, "HTML", "For a PDF, open that in a browser, and print it to a file.")
     choices = Choices.given(organisation, examples)
     with workspace() as space:
-        verified = space.verify(space.anchors(key, None, people=people, seeds=seeds))
+        anchors = space.anchors(key, since, witnesses, None, attestations, signers, people=people, seeds=seeds)
+        verified, tables = verify_with_tables(space, anchors)
         if not verified.ok:
-            print_report(verified, has_since=False)
+            print_report(verified, has_since=since is not None)
             exit_unless_verified(verified, context)
-        page, account = after_verifying(space, verified, choices)
-        write_whole(output, page)
+        write_whole(output, after_verifying(space, verified, tables, choices))
         if examples and not (space.store.extent and space.store.extent.withheld):
             space.reporter.note("Its examples quote dialogues, which may be harmful. --examples 0 leaves them out.")
-    codes = account.codes()
+    codes = verified.unaccepted
     say(f"Wrote {output}, with its warnings: {', '.join(codes)}." if codes else f"Wrote {output}.")

@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from sbl_ledger.cli.anchoring import certificate_option
-from sbl_ledger.cli.auditing import complete_option, witness_option
+from sbl_ledger.cli.auditing import complete_option
 from sbl_ledger.cli.common import Command, setting, workspace
 from sbl_ledger.cli.output import Terminal, say
 from sbl_ledger.cli.people import passphrase, person_option, seed_option
-from sbl_ledger.cli.viewing import key_option, since_option
+from sbl_ledger.cli.viewing import key_option, since_option, witness_option
 
 _FILE = click.Path(path_type=Path)
 

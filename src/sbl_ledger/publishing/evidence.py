@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,10 +21,11 @@ from sbl_ledger.proof.signers import SignerKey
 from sbl_ledger.publishing.folder import sha256_of
 from sbl_ledger.publishing.numbers import Number, numbers_of
 from sbl_ledger.reporting import Reporter
+from sbl_ledger.tables.overview import main_tables
 from sbl_ledger.tables.recorded import recorded_table
 from sbl_ledger.verifier import takes
-from sbl_ledger.verify.report import Demands, Report, Step, Witnessed
-from sbl_ledger.verify.witnesses import check_witnesses
+from sbl_ledger.verify.report import Demands, Report, Witnessed
+from sbl_ledger.verify.witnesses import every_witness
 from sbl_ledger.web.report import Choices, after_verifying
 from sbl_ledger.workspace import Workspace
 
@@ -159,7 +160,7 @@ def _examine(space: Workspace, path: Path, digest: str, slug: str, checks: Check
     )
     verified = space.verify(anchors, checks.demands)
     account = _account_of(verified, path)
-    every_witness = replace(anchors, witnesses=[WitnessKey.parse(key) for key in recorded])
+    tables = main_tables(space.projection, space.writer, {})
     return Evidence(
         path=path,
         slug=slug,
@@ -177,12 +178,12 @@ def _examine(space: Workspace, path: Path, digest: str, slug: str, checks: Check
         method=list(overview(account)),
         warnings=account.warnings,
         studies=[(outcome.study.name, outcome.in_words) for outcome in account.outcomes],
-        witnessed=check_witnesses(Step("signatures"), log, log.size, every_witness),
+        witnessed=every_witness(log, log.size),
         sign_offs=[
             SignedOff(each, f"sign-off-{number}.json", each.path.read_bytes())
             for number, each in enumerate(attestations, start=1)
         ],
-        report=after_verifying(space, verified, Choices(examples=examples))[0],
+        report=after_verifying(space, verified, tables, Choices(examples=examples)),
     )
 
 

@@ -1,10 +1,13 @@
 """The tables that tell an evaluation's story: those of a report, and of a bundle."""
 
+from contextlib import suppress
 from dataclasses import replace
 
-from sbl_ledger.domain.filters import Where
+from sbl_ledger.domain.filters import RUN_KEYS, Where
 from sbl_ledger.domain.state import State
+from sbl_ledger.errors import BadInput
 from sbl_ledger.graph.projection import Projection
+from sbl_ledger.ledger.log import Log
 from sbl_ledger.ledger.writer import Writer
 from sbl_ledger.tables import catalogue
 from sbl_ledger.tables.asking import ask, usable_tables
@@ -31,6 +34,8 @@ def main_tables(projection: Projection, writer: Writer, where: Where) -> dict[st
             questions[f"{name} by attack"] = ask(log, name, size, by=["attack"], where=where)
     for name in catalogue.REPORTED_OVERALL:
         questions[f"{name} overall"] = ask(log, name, size, by=[], where=where)
+    if catalogue.CORRECTED in usable:
+        questions |= _corrections(log, size, where)
 
     tables = {}
     for name, question in questions.items():
@@ -44,6 +49,21 @@ def main_tables(projection: Projection, writer: Writer, where: Where) -> dict[st
             if any(each.cell not in table.metric.cells for each in final.cells()):  # else nobody labelled them
                 tables[name], tables[name + FINAL] = by_judges, record(writer, final)
     return tables
+
+
+def _corrections(log: Log, size: int, where: Where) -> dict[str, Question]:
+    """The corrected rate, if a run was sampled. A sample of some items speaks only for those, in its own table."""
+    state, name = log.state(size), catalogue.CORRECTED
+    runs = set(selected_runs(state, where))
+    questions = {}
+    for sample in state.samples.values():
+        if runs.isdisjoint(sample.runs):
+            continue
+        questions[name] = ask(log, name, size, where=where)
+        if scope := {key: values for key, values in sorted(sample.where.items()) if key not in RUN_KEYS}:
+            with suppress(BadInput):  # the items have been revised since, and none has such a value any more
+                questions[f"{name} where {scope}"] = ask(log, name, size, where={**where, **scope})
+    return questions
 
 
 def has_runs_without_a_judge(state: State, question: Question) -> bool:

@@ -48,6 +48,14 @@ def check_witnesses(step: Step, log: Log, size: int, anchors: Anchors) -> list[W
     return witnessed
 
 
+def every_witness(log: Log, size: int) -> list[Witnessed]:
+    """What stands on record under each key. The owner could have made any of those keys."""
+    latest: dict[WitnessKey, tuple[int, datetime]] = {}
+    for key, events, time in _recorded(Step("signatures"), log, size):
+        latest[key] = max(latest.get(key, (events, time)), (events, time))
+    return [_covered(log, size, key, events, time) for key, (events, time) in latest.items()]
+
+
 def _recorded(step: Step, log: Log, size: int) -> Iterator[_Cosigned]:
     """Point 1."""
     for event in log.about(ev.CheckpointCosigned.SUBJECT, size=size):

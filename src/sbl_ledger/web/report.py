@@ -1,11 +1,12 @@
 """The report: one HTML file that needs nothing else. Its only dialogues are its examples."""
 
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from sbl_ledger.anchoring import Anchors
 from sbl_ledger.browse.inspection import log_row
 from sbl_ledger.bundles.layout import REPORT
 from sbl_ledger.disclosures import Account
@@ -24,9 +25,12 @@ from sbl_ledger.tables import catalogue
 from sbl_ledger.tables.overview import main_tables
 from sbl_ledger.tables.render import plots
 from sbl_ledger.tables.table import Table
-from sbl_ledger.verify.report import Report
+from sbl_ledger.verify.report import Report, Witnessed
+from sbl_ledger.verify.witnesses import every_witness
 from sbl_ledger.web import examples, pages
+from sbl_ledger.web.corrections import corrections
 from sbl_ledger.web.method import makers, rubrics_of
+from sbl_ledger.web.paper import FIGURE_INCHES, in_page_widths
 from sbl_ledger.workspace import StrPath, Workspace
 
 _LISTED = 200
@@ -57,17 +61,26 @@ def export(
     return space.export(Path(path), where, withheld, members, choices.organisation)
 
 
-def after_verifying(space: Workspace, verified: Report, choices: Choices) -> tuple[bytes, Account]:
-    """The report of a ledger or a bundle that has passed, and the account that it gives."""
+def verify_with_tables(space: Workspace, anchors: Anchors) -> tuple[Report, dict[str, Table]]:
+    """A report's tables, and a verification that covers them. Nothing is recorded in a ledger that fails."""
+    verified = space.verify(anchors)
+    if not verified.ok:
+        return verified, {}
     tables = main_tables(space.projection, space.writer, {})
+    if space.log.size > verified.size:
+        verified = space.verify(anchors)
+    return verified, tables
+
+
+def after_verifying(space: Workspace, verified: Report, tables: Mapping[str, Table], choices: Choices) -> bytes:
+    """The report of a ledger or a bundle that has passed."""
     account = verified.account
-    if account is None or any(table.metric.size > verified.size for table in tables.values()):
-        account = space.account()  # somebody has recorded more meanwhile
+    assert account is not None
     tables = {name: table.with_warnings(account.state, account.warnings) for name, table in tables.items()}
     extent = space.store.extent or Extent(frozenset(), False)
     if space.store.extent and choices.organisation is None:
         choices = replace(choices, organisation=space.bundle.organisation)
-    return render(space, extent, account, tables, choices, verified), account
+    return render(space, extent, account, tables, choices, verified)
 
 
 def render(
@@ -96,7 +109,9 @@ def render(
     ]
     made_by = {run: makers(log, account, run, extent.withheld) for run in held}
     all_makers = [maker for run in held for maker in made_by[run]]
-    witnesses = [each.key for each in verified.witnessed] if verified else []
+    confirmed = {each.key: each for each in verified.witnessed} if verified else {}
+    witnesses = list(confirmed)
+    on_record = {each.key: _of_runs(each, [state.runs[run] for run in held]) for each in every_witness(log, log.size)}
     days = [day for maker in all_makers for day in maker.method.dates or ()]
     page: dict[str, Any] = {
         "organisation": choices.organisation,
@@ -115,11 +130,15 @@ def render(
         "held": held,
         "extent": extent,
         "tables": tables,
-        "figures": _figures(space, tables),
+        "corrections": corrections(state, tables),
+        "unrecorded": sum(table.event is None for table in tables.values()),
+        "in_page_widths": in_page_widths,
+        "figures": _figures(log.authority.origin, tables),
         "changes": changes,
         "unlisted": max(0, len(corrected) - _LISTED),
         "verified": verified and verified.as_dict(),
-        "witnessed": verified.witnessed if verified else (),
+        "witnessed": list((on_record | confirmed).values()),
+        "known_witnesses": witnesses,
         "attestations": verified.attestations if verified else (),
         "plain": plain,
         "time": now()[:16].replace("T", " "),
@@ -128,14 +147,20 @@ def render(
     return pages.standalone().get_template("report.html").render(page).encode()
 
 
-def _figures(space: Workspace, tables: Mapping[str, Table]) -> dict[str, str]:
-    """As data URLs, by their table's name. As an image, an SVG can do nothing but be seen."""
+def _of_runs(witnessed: Witnessed, runs: Sequence[ev.RunOpened]) -> Witnessed:
+    """A bundle's report is written from the whole ledger, and speaks only of its own runs."""
+    covered = [run for run in witnessed.covered if run in runs]
+    return replace(witnessed, covered=covered, not_covered=[run for run in witnessed.not_covered if run in runs])
+
+
+def _figures(origin: str, tables: Mapping[str, Table]) -> dict[str, list[str]]:
+    """Data URLs of their parts, by their table's name. As an image, an SVG can do nothing but be seen."""
     found = {}
     for name in catalogue.ILLUSTRATED:
         if name in tables and tables[name].has_values:
             try:
-                data = plots.render(plots.find(name), [tables[name]], space.log.authority.origin, "svg", space.reporter)
+                parts = plots.render_parts(plots.find(name), [tables[name]], origin, *FIGURE_INCHES)
             except BadInput:  # too many runs for a figure; the table has them
                 continue
-            found[name] = f"data:image/svg+xml;base64,{b64encode(data).decode()}"
+            found[name] = [f"data:image/svg+xml;base64,{b64encode(part).decode()}" for part in parts]
     return found
