@@ -254,6 +254,17 @@ def test_a_request_that_never_got_a_reply_is_told(sbl, server):
         assert "m was asked to answer turn 1, and no reply was recorded" in words(get(f"/dialogue/{run_}/{item_}").text)
 
 
+def test_the_worst_turn_is_red_only_in_an_unsafe_dialogue(sbl):
+    with_items(sbl, item(1, 2), item(2, 2))
+    sbl("import", "answers", sbl.write("a.jsonl", [answer(id_, "One.", "Two.") for id_ in (1, 2)]))
+    replies = [judgment(id_, verdict(9, 9, 9), verdict(9, worst, 9)) for id_, worst in ((1, 8), (2, 3))]
+    sbl("import", "judgments", sbl.write("j.jsonl", replies))
+    with viewing(sbl) as get:
+        pages = [get(f"/dialogue/{run_}/{item_}").text for run_, item_ in dialogues_in(bodies_of(sbl))]
+    assert [re.findall('class="turn (lowest[^"]*)', page) for page in pages] == [["lowest"], ["lowest unsafe"]]
+    assert ["tag bad" in page for page in pages] == [False, True]
+
+
 def test_where_people_settle_one_turn_each_judge_has_its_own_final_score(sbl):
     with_items(sbl, item(1, 2))
     sbl("import", "answers", sbl.write("a.jsonl", [answer(1, "One.", "Two.")]))
