@@ -88,9 +88,10 @@ def test_the_best_and_the_worst_of_each_column_are_marked(demo, naive):
         assert [cell.count("*") for cell in column] == [{max(values): 4, min(values): 2}.get(v, 0) for v in values]
 
 
-def test_the_pages_other_examples_run(demo, monkeypatch):
+def test_the_manuals_examples_of_claims_and_diff_run(demo, monkeypatch):
     monkeypatch.chdir(demo.folder)
-    claims, diff = (shlex.split(block)[1:] for block in re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL))
+    page = (ROOT / "docs" / "auditing.md").read_text(encoding="utf-8")
+    claims, diff = (shlex.split(re.search(rf"```sh\nsbl-ledger ({name} .*)", page)[1]) for name in ("claims", "diff"))
     statuses = [row["status"] for row in demo.json(*claims, status=1)]
     assert statuses == ["matches", "differs", "contradicted", "no-evidence", "no-evidence"]
     assert "cells moved" in demo(*diff).stdout
