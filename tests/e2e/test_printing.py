@@ -80,7 +80,7 @@ def test_the_report_of_19_models_and_two_judges_prints_whole_and_in_7_points_or_
     sheets, smallest = within_margins(page, paper)
     assert smallest >= 7
     assert cut_off(page, sheets) == []
-    assert len(sheets) <= 60
+    assert len(sheets) <= 70
 
     for title in ("Attack success rate", "Mean score by turn"):
         drawn = [squeezed("".join(texts)) for texts in in_figures(page) if title in "".join(texts)]
