@@ -92,32 +92,45 @@ def test_the_example_benchmark_works(sbl, monkeypatch):
     assert "50.0%" in run_block(sbl, blocks("benchmarks.md", "sh")[0])[-1]
 
 
-@pytest.mark.parametrize(
-    ("page", "seen"),
-    [
-        ("auditor.md", ["LEFT OUT", "from the ledger", "a figure differs", "are those that you saw"]),
-        ("compliance.md", ["erased", "Verified, and anchored", "bundle.exported"]),
-        ("publishing.md", ["anchored to your key", "](https://example.org/release-7/evidence/asr-"]),
-        ("evaluator.md", ["Attack success rate", "sets the minimum", "panel-second.xlsx"]),
-        ("studies.md", ["The study release-7 passes", "requires asr at most 0.4"]),
-    ],
-)
-def test_a_guide_works_as_written(demo, tmp_path, page, seen):
-    shutil.copytree(demo.folder, tmp_path / "sbl-demo")
+def follow(page, demo, folder):
+    """What the page's commands print, each block of them by itself."""
+    shutil.copytree(demo.folder, folder / "sbl-demo")
     for study in blocks(page, "toml"):
-        (tmp_path / "release-7.toml").write_text(study)
+        (folder / "release-7.toml").write_text(study)
     environment = {**os.environ, "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
     with demo.start("demo", "--endpoint", 0, env=environment | {"PYTHONUNBUFFERED": ""}) as endpoint:
         try:
             url = endpoint.stdout.readline().split()[-1]
-            script = "".join(blocks(page, "sh")).replace("http://127.0.0.1:8000/v1", url)
-            done = subprocess.run(
-                ["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
-            )
+            script = "echo @next\n".join(blocks(page, "sh")).replace("http://127.0.0.1:8000/v1", url)
+            done = subprocess.run(["bash", "-ec", script], cwd=folder, env=environment, capture_output=True, text=True)
         finally:
             endpoint.terminate()
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr
-    assert [words for words in seen if words not in done.stdout] == []
+    return done.stdout.split("@next\n")
+
+
+@pytest.mark.parametrize("page", ["../README.md", "auditor.md", "compliance.md", "evaluator.md"])
+def test_a_guide_prints_what_it_shows(demo, tmp_path, page):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    outputs = re.findall(r"```sh\n.*?```\n(?:\n```text\n(.*?)```)?", text, re.DOTALL)
+    assert any(outputs)
+    for shown, printed in zip(outputs, follow(page, demo, tmp_path), strict=True):
+        rest = " ".join(printed.split())
+        for piece in (" ".join(piece.split()) for piece in re.split("[…\n]", shown) if piece.strip()):
+            assert piece in rest, printed
+            rest = rest.partition(piece)[2]
+
+
+@pytest.mark.parametrize(
+    ("page", "seen"),
+    [
+        ("publishing.md", ["anchored to your key", "](https://example.org/release-7/evidence/asr-"]),
+        ("studies.md", ["The study release-7 passes", "requires asr at most 0.4"]),
+    ],
+)
+def test_an_example_works_as_written(demo, tmp_path, page, seen):
+    printed = "".join(follow(page, demo, tmp_path))
+    assert [words for words in seen if words not in printed] == []
 
 
 def test_the_example_of_a_harness_works(tmp_path, monkeypatch):
