@@ -23,7 +23,7 @@ The three flags stand before or after any command's name.
 
 | flag | environment | default | |
 |---|---|---|---|
-| `--ledger` | `SBL_LEDGER` | `ledger.sbl` | a file, a [bundle](bundles.md) or a [`postgresql://` URL](keeping.md#a-team-on-postgresql-and-neo4j) |
+| `--ledger` | `SBL_LEDGER` | `ledger.sbl` | a file, a [bundle](bundles.md) or a [PostgreSQL URL](keeping.md) |
 | `--graph` | `SBL_GRAPH` | `embedded` | [the graph](graph.md#engines) |
 | `--actor` | `SBL_ACTOR` | your user name | who is recorded as acting |
 | | `SBL_KEYS` | in your user data folder | [the folder of private keys](keeping.md#keys) |

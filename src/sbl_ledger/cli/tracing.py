@@ -193,6 +193,8 @@ def _origin(record: Record) -> str:
         facts.append(f"to request {call['request']}")
         if call.get("cause") == "ending":
             facts.append(f"ending {call.get('finish', 'absent')}")
+        elif call.get("cause") == "status":
+            facts.append(f"status {call['status']}")
         elif "cause" in call:
             facts.append(str(call["cause"]))
         if "declared_filter" in call:
