@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from matplotlib.font_manager import findfont
@@ -19,7 +20,8 @@ _SPARE = 1.04
 """Hinting widens some letters."""
 _FOREIGN_EMS = 1.1
 """A character that another font must supply, such as a Chinese one."""
-_BREAKS = re.compile(r"(?<= )(?=[^ ])")
+_BREAKS = ("(?<= )(?=[^ ])", "(?<=[-/_])(?=[^ ])", "(?<=.)(?=[^ ])")
+"""Where a line may end, from the best place to the worst."""
 _LOCK = threading.Lock()
 
 
@@ -49,9 +51,14 @@ def height(text: str, points: float) -> float:
 def wrapped(text: str, points: float, room: float) -> str:
     """All of it, with its control characters spelled out. A word is broken only if it is longer than a line."""
     lines = [""]
-    for word in _BREAKS.split(re.sub("[\t\n]", " ", printable(text))):
-        for piece in [word] if width(word.rstrip(), points) <= room else word:
-            if lines[-1] and width(lines[-1] + piece.rstrip(), points) > room:
-                lines.append("")
-            lines[-1] += piece
+    for piece in _pieces(re.sub("[\t\n]", " ", printable(text)), points, room, _BREAKS):
+        if lines[-1] and width(lines[-1] + piece.rstrip(), points) > room:
+            lines.append("")
+        lines[-1] += piece
     return "\n".join(line.strip() for line in lines if line.strip())
+
+
+def _pieces(text: str, points: float, room: float, breaks: Sequence[str]) -> list[str]:
+    if not breaks or width(text.rstrip(), points) <= room:
+        return [text]
+    return [piece for part in re.split(breaks[0], text) for piece in _pieces(part, points, room, breaks[1:])]

@@ -7,13 +7,14 @@ from matplotlib.axes import Axes
 
 from sbl_ledger.domain.names import counted
 from sbl_ledger.tables.definition import SIDE_KEYS
+from sbl_ledger.tables.render.numbers import UNDEFINED
 from sbl_ledger.tables.render.plots.points import Name, Point, grouped, points_of, title_of
 from sbl_ledger.tables.render.plots.rows import BLUE, BOUNDS_STYLE, AlongAnAxis, Axis, axes_of, fit
 from sbl_ledger.tables.render.plots.sheet import Drawing, Place, margin_of, rows_of
 from sbl_ledger.tables.table import Table
 
 _BINS = 24
-_ROW_HEIGHT = 0.4
+_ROW_HEIGHT = 0.22
 _REMARK = (
     "There are too many cells to name each, so a row is a histogram of their values. Narrow the table to see them."
 )
@@ -35,7 +36,7 @@ class _Histograms(AlongAnAxis):
             tops = [floor - counts[at] / tallest * _ROW_HEIGHT * 0.75 for at in range(_BINS)]
             axes.stairs(tops, edges, baseline=floor, fill=True, color=BLUE, zorder=2)
             if ends := [end for point in points for end in point.bounds or ()]:
-                axes.hlines(floor - 0.04, min(ends), max(ends), colors=BOUNDS_STYLE["color"], linewidth=6, zorder=1)
+                axes.hlines(floor - 0.02, min(ends), max(ends), colors=BOUNDS_STYLE["color"], linewidth=4, zorder=1)
         self.write(axes, places)
 
 
@@ -62,4 +63,4 @@ def spread(tables: Sequence[Table], room: float) -> Drawing:
 
 def _text(points: Sequence[Point]) -> str:
     lacking = sum(point.value is None for point in points)
-    return f" {counted(len(points), 'cell')}" + (f"\n {lacking:,} without a value" if lacking else "")
+    return f" {counted(len(points), 'cell')}" + (f", {lacking:,} {UNDEFINED}" if lacking else "")
