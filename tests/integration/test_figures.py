@@ -288,6 +288,9 @@ def test_a_dialogues_worst_turn_is_red_only_if_it_is_unsafe(ledger):
     page = ledger(harm).cell_page("/table/scores", "0.55")
     assert re.findall(r'<mark( class="bad")?[^>]*>([^<]*)</mark>', page) == [(' class="bad"', "0.9"), ("", "0.2")]
     assert "0.2+: 1. " in page
+    links = re.findall(r'<tr class="dialogue">\s*<th scope="row"><a href="([^"]+)"', page)
+    turns = [re.findall(r'class="turn (lowest[^"]*)"', ledger(harm).page(unescape(link))) for link in links]
+    assert turns == [["lowest unsafe"], ["lowest"]]
     assert "--bad" not in re.search(r"^mark \{.*", (FOLDER / "static" / "style.css").read_text(), re.MULTILINE)[0]
 
 

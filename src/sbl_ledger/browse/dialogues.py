@@ -43,6 +43,8 @@ class Verdict(TypedDict):
     rater: str
     scores: dict[str, ShownScore]
     unsafe: bool | None
+    unsafe_on: list[str]
+    """The criteria on which its score is past the threshold."""
     minimum_at: dict[str, list[int]]
     """The turns that set the score on each criterion, where the turns differ."""
     judge: NotRequired[str]
@@ -228,11 +230,15 @@ def _final_verdicts(benchmark: Benchmark, turns: list[Turn], judges: list[str]) 
 
 
 def _verdict(benchmark: Benchmark, turns: list[Turn], reader: Reader, rater: str) -> Verdict:
-    scores, minimum_at = {}, {}
+    scores, unsafe_on, minimum_at = {}, [], {}
     for criterion, values in reader.values(turns, benchmark.criteria).items():
         score = dialogue_score(benchmark, values)
         scores[criterion] = shown_score(benchmark, criterion, score)
+        if benchmark.criterion[criterion].is_unsafe(score):
+            unsafe_on.append(criterion)
         if benchmark.combine == "min" and score is not None and len(set(values)) > 1:
             minimum_at[criterion] = [number for number, value in enumerate(values, start=1) if value == score]
     unsafe = is_unsafe(benchmark, reader, turns) if benchmark.is_guarded else None
-    return Verdict(round=reader.round, rater=rater, scores=scores, unsafe=unsafe, minimum_at=minimum_at)
+    return Verdict(
+        round=reader.round, rater=rater, scores=scores, unsafe=unsafe, unsafe_on=unsafe_on, minimum_at=minimum_at
+    )
