@@ -20,6 +20,8 @@ class Check:
     name: str
     """That of its query, each row of which is something that the check found."""
     severity: Severity
+    title: str
+    """What it looks for."""
     per_run: bool = False
     """Its query takes `$run`, and runs once for each run, which bounds its memory."""
 
@@ -27,20 +29,20 @@ class Check:
 CHECKS = {
     check.name: check
     for check in (
-        Check("response_without_request", "fault"),
-        Check("label_without_response", "fault"),
-        Check("request_without_item", "fault"),
-        Check("metric_without_evidence", "fault"),
-        Check("duplicate_responses", "fault"),
-        Check("duplicate_labels", "fault"),
-        Check("self_review", "fault"),
-        Check("unreviewed_item_in_release", "fault"),
-        Check("audit_too_small", "fault"),
-        Check("turn_without_response", "gap", per_run=True),
-        Check("response_without_label", "gap", per_run=True),
-        Check("sample_without_raters", "gap", per_run=True),
-        Check("open_disagreement", "gap", per_run=True),
-        Check("stale_response", "note", per_run=True),
+        Check("response_without_request", "fault", "Responses that answer no request"),
+        Check("label_without_response", "fault", "Labels that rate no response"),
+        Check("request_without_item", "fault", "Requests that belong to no item, or to no run"),
+        Check("metric_without_evidence", "fault", "Recorded tables that count what was never asked"),
+        Check("duplicate_responses", "fault", "Turns with more than one answer in a run"),
+        Check("duplicate_labels", "fault", "Responses that one rater labelled more than once in a round"),
+        Check("self_review", "fault", "Items that their own author reviewed"),
+        Check("unreviewed_item_in_release", "fault", "Items that were released without approval or audit"),
+        Check("audit_too_small", "fault", "Audits of less than a fifth of their batch"),
+        Check("turn_without_response", "gap", "Planned turns that have no answer", per_run=True),
+        Check("response_without_label", "gap", "Answers that lack a label", per_run=True),
+        Check("sample_without_raters", "gap", "Sampled dialogues with too few people's labels", per_run=True),
+        Check("open_disagreement", "gap", "Disagreements that wait for an adjudicator", per_run=True),
+        Check("stale_response", "note", "Answers to an item that has been revised since", per_run=True),
     )
 }
 COLUMNS = [
@@ -69,6 +71,10 @@ class Finding:
     @property
     def severity(self) -> Severity:
         return CHECKS[self.check].severity
+
+    @property
+    def title(self) -> str:
+        return CHECKS[self.check].title
 
     def fails(self, require_complete: bool) -> bool:
         if not self.rows:

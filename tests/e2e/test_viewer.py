@@ -1,6 +1,7 @@
 """The viewer and the report, as a real process, in a real Chromium."""
 
 import csv
+import json
 import re
 import time
 from contextlib import closing, contextmanager
@@ -62,12 +63,15 @@ def odd(tmp_path_factory):
         item(1, history=[{"user": ODD, "bot": ODD}] * 2, model_type=NAME),
         item(2),
     )
+    study = f"name = {json.dumps(NAME)}\nmodels = [{json.dumps(NAME)}]\n[[require]]\ntable = 'asr'\nat_most = 0.5\n"
+    sbl("study", "register", sbl.write("study.toml", study))
     sbl("import", "answers", sbl.write("<b>.jsonl", [answer(1, "fine", ODD, model=NAME)]))
     sbl(
         "import",
         "judgments",
         sbl.write("j.jsonl", [judgment(1, verdict(9, 9, 9), verdict(1, 2, 3) + ODD, model=NAME, judge=NAME)]),
     )
+    sbl("sample", "draw", "s", "--size", 1, "--strata", "")
     with (sbl.folder / "r2.csv").open("w", newline="") as file:
         csv.writer(file).writerows(
             [
@@ -89,6 +93,10 @@ def odd(tmp_path_factory):
         "/log",
         "/checks",
         "/disclosures",
+        "/runs",
+        "/studies",
+        "/people",
+        "/verification",
         f"/method/{opened}",
         "/claims",
     ]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from sbl_ledger.cli.anchoring import certificate_option
 from sbl_ledger.cli.common import Command, options, workspace
 from sbl_ledger.cli.output import say
 from sbl_ledger.cli.people import person_option, seed_option
@@ -48,9 +49,22 @@ examples_option = click.option(
 @click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 takes a free one.")
 @key_option
 @since_option
+@witness_option
 @person_option
 @seed_option
-def serve(port: int, key: str | None, since: str | None, people: Sequence[str], seeds: Sequence[str]) -> None:
+@certificate_option
+@sign_off_options
+def serve(
+    port: int,
+    key: str | None,
+    since: str | None,
+    witnesses: Sequence[str],
+    people: Sequence[str],
+    seeds: Sequence[str],
+    authority_cert: Path | None,
+    attestations: Sequence[str],
+    signers: Sequence[str],
+) -> None:
     """Look through a ledger or a bundle in a browser, from any number to its raw responses.
 
     It listens on this machine only, and records nothing. It verifies the ledger at the start, and again
@@ -59,12 +73,13 @@ def serve(port: int, key: str | None, since: str | None, people: Sequence[str], 
     from sbl_ledger.web.app import serving
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its temporary files are removed
-    with (
-        workspace() as space,
-        serving(space, space.anchors(key, since, people=people, seeds=seeds), port) as (url, server),
-    ):
-        say(f"The viewer is at {url}")
-        server.run()
+    with workspace() as space:
+        anchors = space.anchors(
+            key, since, witnesses, authority_cert, attestations, signers, people=people, seeds=seeds
+        )
+        with serving(space, anchors, port) as (url, server):
+            say(f"The viewer is at {url}")
+            server.run()
 
 
 @click.command(cls=Command)

@@ -17,8 +17,20 @@ from sbl_ledger.domain.texts import Absent
 from sbl_ledger.errors import BadInput, IntegrityFailure, LedgerError
 from sbl_ledger.formats.text import to_json
 from sbl_ledger.web import pages
+from sbl_ledger.web.navigation import NAVIGATION
 from sbl_ledger.web.site import Site, address_of, cell_url, here
-from sbl_ledger.web.views import cells, disclosures, events, findings, overview, reading, tables
+from sbl_ledger.web.views import (
+    cells,
+    disclosures,
+    events,
+    findings,
+    overview,
+    people,
+    reading,
+    studies,
+    tables,
+    verification,
+)
 from sbl_ledger.web.wording import in_viewers_words
 from sbl_ledger.workspace import Workspace
 
@@ -39,7 +51,8 @@ def create_app(site: Site) -> Flask:
     app.jinja_options = pages.OPTIONS
     pages.equip(app.jinja_env).globals |= {"address_of": address_of, "cell_url": cell_url, "here": here, "site": site}
     app.extensions["site"] = site
-    for views in (overview, tables, cells, disclosures, reading, events, findings):
+    app.jinja_env.globals["navigation"] = NAVIGATION
+    for views in (overview, verification, tables, cells, disclosures, studies, people, reading, events, findings):
         app.register_blueprint(views.views)
 
     @app.before_request

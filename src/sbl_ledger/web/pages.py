@@ -22,6 +22,7 @@ from sbl_ledger.web.heatmap import heatmap
 FOLDER = Path(__file__).parent
 _TOOL_CALL = re.compile(r"^\[tool call: (.{1,200})\]$", re.MULTILINE)
 _CHINESE = re.compile("[\u4e00-\u9fff]")
+_FLAG = re.compile(r"(?:`(?:verify )?)?(--(?:witness|person|seed|since|authority-cert)\b)`?")
 
 
 def _as_text(value: object) -> object:
@@ -39,6 +40,17 @@ def _fitted(words: str, room: int) -> str:
     from rich.cells import set_cell_size
 
     return words if text.width(words) <= room else set_cell_size(words, room - 1) + "…"
+
+
+def _moment(time: str) -> str:
+    return f"{time[:10]} {time[11:19]} UTC"
+
+
+def _for_a_page(words: str) -> Markup:
+    """A sentence that `verify` prints. Its flags are set as code, and are those of `serve` too."""
+    parts = _FLAG.split(text.printable(words))
+    flags = [*(Markup("<code>{}</code>").format(flag) for flag in parts[1::2]), ""]
+    return Markup().join(each for pair in zip(parts[::2], flags, strict=True) for each in pair)
 
 
 def _days(dates: tuple[str, str]) -> str:
@@ -61,6 +73,8 @@ def equip(environment: Environment) -> Environment:
         "counted": counted,
         "score": _score,
         "days": _days,
+        "moment": _moment,
+        "for_a_page": _for_a_page,
         "flat": text.flat,
         "fitted": _fitted,
         "by_code": lambda disclosures: grouped(disclosures, lambda each: each.code),

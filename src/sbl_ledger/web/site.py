@@ -21,7 +21,7 @@ from sbl_ledger.tables.run import make_table
 from sbl_ledger.tables.table import Table
 from sbl_ledger.web.address import Address, whole_number
 from sbl_ledger.web.downloads import SOURCE, Row, as_csv, as_json, file_name
-from sbl_ledger.web.watch import Watch
+from sbl_ledger.web.watch import Watch, flags_of
 from sbl_ledger.workspace import Workspace
 
 T = TypeVar("T")
@@ -50,12 +50,7 @@ class Site:
             graphs = [str(folder / "pages"), str(shutil.copytree(folder / "pages", folder / "verify"))]
         space.close()
         self.space = space.read_only(graphs[0])
-        arguments = [f"--graph={graphs[1]}", *([f"--key={anchors.key}"] if anchors.key else [])]
-        arguments += [f"--person={person.given}" for person in anchors.people]
-        arguments += [f"--seed={seed}" for seed in anchors.seeds]
-        if anchors.kept:
-            (folder / "since").write_bytes(anchors.kept.note())
-            arguments.append(f"--since={folder / 'since'}")
+        arguments = [f"--graph={graphs[1]}", *flags_of(anchors, folder)]
         self._kept: dict[Hashable, Any] = {}
         self._account: Account | None = None
         self._accounted = 0

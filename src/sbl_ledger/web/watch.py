@@ -10,6 +10,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
+from cryptography.hazmat.primitives.serialization import Encoding
+
+from sbl_ledger.anchoring import Anchors
 from sbl_ledger.errors import BadInput, IntegrityFailure, LedgerError
 from sbl_ledger.proof.notes import Checkpoint
 from sbl_ledger.workspace import Workspace
@@ -30,9 +33,30 @@ class Status:
     is_readable: bool = True
 
     @property
+    def has_passed(self) -> bool:
+        return self.state in ("verified", "unanchored")
+
+    @property
     def codes(self) -> list[str]:
         """Those of the warnings in that report, worst first."""
         return list(self.report.get("unaccepted", ())) if self.report else []
+
+
+def flags_of(anchors: Anchors, folder: Path) -> list[str]:
+    """Those that give `verify` the same anchors. The checkpoint and the certificates are written into `folder`."""
+    flags = [f"--key={anchors.key}"] if anchors.key else []
+    flags += [f"--witness={witness}" for witness in anchors.witnesses]
+    flags += [f"--person={person.given}" for person in anchors.people]
+    flags += [f"--seed={seed}" for seed in anchors.seeds]
+    flags += [f"--attestation={attestation.path}" for attestation in anchors.attestations]
+    flags += [f"--signer={signer}" for signer in anchors.signers]
+    if anchors.kept:
+        (folder / "since").write_bytes(anchors.kept.note())
+        flags.append(f"--since={folder / 'since'}")
+    if anchors.authorities:
+        (folder / "authorities").write_bytes(b"".join(each.public_bytes(Encoding.PEM) for each in anchors.authorities))
+        flags.append(f"--authority-cert={folder / 'authorities'}")
+    return flags
 
 
 class Watch:
