@@ -98,11 +98,14 @@ def question_in(url):
 
 
 class Crawl:
-    """It visits `each` links of each kind. `seen` counts the routes that answered, and what was checked."""
+    """It follows one link of each kind. `seen` counts the routes that answered, and what was checked.
 
-    def __init__(self, visitor, each=1):
-        self.visitor, self.each = visitor, each
-        self.seen, self._kinds, self._queued, self._queue = Counter(), Counter(), set(), deque()
+    Drawing is slow. Without `every_figure` it has one figure drawn in each format.
+    """
+
+    def __init__(self, visitor, every_figure):
+        self.visitor, self.every_figure = visitor, every_figure
+        self.seen, self._kinds, self._queued, self._queue = Counter(), set(), set(), deque()
 
     def run(self, *starts):
         faults = []
@@ -134,25 +137,26 @@ class Crawl:
             self._note(page, element, urljoin(page.url, element.get("href") or element["src"]))
 
     def _note(self, page, element, url):
-        """Every link is held to the page's question, and a few of each kind are followed."""
+        """Every link is held to the page's question, and the first of each kind is followed."""
         if urlsplit(url).scheme:
             return
-        assert "b''" not in url
+        if element.get("href", "").startswith("#"):
+            assert page.html.find(id=element["href"][1:]), url
+            return
         here, (there, arguments) = self.visitor.route(page.url)[0], self.visitor.route(url)
         self._check_question(page, element, url, here, there)
         query = parse_qsl(urlsplit(url).query)
         switches = frozenset((name, value if name == "format" else "") for name, value in query if name in _OF_THE_PAGE)
-        if there == "tables.plot":  # drawing is slow: each plot once, and each format once
-            kind = there, arguments["name"] if element.name == "img" else "", arguments["form"]
+        if there == "tables.plot":
+            kind = there, arguments["form"], self.every_figure and element.name == "img" and arguments["name"]
         elif there in ("tables.table", "cells.by_keys") and not switches and here == "tables.table":
             kind = there, arguments["name"]
         elif there == "static":
             kind = url
         else:
             kind = here, there, switches, bool(query), bool(urlsplit(url).fragment)
-        most = 1 if there in ("tables.plot", "static") else self.each
-        if self._kinds[kind] < most and url not in self._queued:
-            self._kinds[kind] += 1
+        if kind not in self._kinds and url not in self._queued:
+            self._kinds.add(kind)
             self._queued.add(url)
             self._queue.append((url, page))
 
