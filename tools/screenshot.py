@@ -19,9 +19,11 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     with subprocess.Popen(serve, stdout=subprocess.PIPE, **settings) as server:
         try:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1100, "height": 730})
-            page.goto(f"{server.stdout.readline().split()[-1]}table/scores")
-            page.locator("td.worst a").nth(1).click()
+            page = browser.new_page(viewport={"width": 1200, "height": 900})
+            page.goto(server.stdout.readline().split()[-1])
+            while page.locator(".verdict.checking").count():
+                page.wait_for_timeout(1000)
+                page.reload()
             page.screenshot(path=PICTURE)
         finally:
             server.terminate()

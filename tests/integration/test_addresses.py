@@ -118,6 +118,9 @@ def test_released_addresses_keep_their_cells_and_programs_are_not_redirected(fou
     for url in ("/table/asr/2", f"/cell/{row['cell']}"):
         assert visitor.open(url).html.find(id="value").text == "75.0%"
         assert visitor.client.get(f"{url}?format=json").json["cell"] == row["cell"]
+    for url in ("/table/asr", "/table/asr/2", f"/cell/{row['cell']}"):
+        reply = visitor.client.get(url, headers={"Accept": "*/*"})
+        assert (reply.status_code, "75.0%" in reply.text) == (200, True)
     reply = visitor.client.get("/table/asr?format=csv")
     assert (reply.status_code, reply.text) == (200, four("table", "asr", "--format", "csv").stdout)
     assert "as_of" in question_in(reply.headers["Content-Location"])

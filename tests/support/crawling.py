@@ -63,7 +63,7 @@ class Visitor:
         self.app, self.client = app, app.test_client()
 
     def open(self, url, status=200):
-        reply = self.client.get(url, follow_redirects=True)
+        reply = self.client.get(url, headers={"Accept": "text/html"}, follow_redirects=True)
         assert reply.status_code == status, f"{url}: {Page(reply).words if '<main' in reply.text else reply.text}"
         return Page(reply)
 

@@ -145,6 +145,11 @@ def is_page() -> bool:
     return request.args.get("format", "html") == "html"
 
 
+def has_address_bar() -> bool:
+    """A browser asks for HTML by name. A program that takes anything gets its page at once, with no redirect."""
+    return is_page() and "text/html" in request.accept_mimetypes.values()
+
+
 def lead_to(address: Address) -> BaseResponse:
     """So that the browser's bar holds that address. What was asked of the page itself goes along."""
     return redirect(address.url(**{name: request.args.get(name) for name in _OF_THE_PAGE}))

@@ -14,7 +14,7 @@ from sbl_ledger.tables.catalogue.kinds import Evenness, catalogued, plot_of_one
 from sbl_ledger.tables.catalogue.kinds.per_run import PLANNED
 from sbl_ledger.tables.computation import Computation
 from sbl_ledger.tables.corrected_rate import CorrectedRate
-from sbl_ledger.tables.definition import Bounds, Cells, Definition, Extra, Keys, Reference, Rounds
+from sbl_ledger.tables.definition import SIDE_KEYS, Bounds, Cells, Definition, Extra, Keys, Reference, Rounds
 from sbl_ledger.tables.frames import QUERY, Frames
 from sbl_ledger.tables.question import Question
 from sbl_ledger.tables.recount import reasons
@@ -24,7 +24,7 @@ from sbl_ledger.tables.recount.samples import SampleReader, Seen, sampled_frames
 from sbl_ledger.tables.recount.turns import Reader, Turn, read_turns
 from sbl_ledger.tables.stats.intervals import Interval
 from sbl_ledger.tables.stats.means import Estimate, number, share
-from sbl_ledger.tables.table import Table
+from sbl_ledger.tables.table import Table, run_name
 
 _CELLS_NAMED = 6
 _NO_SAMPLE = ev.SampleCounts(
@@ -164,13 +164,20 @@ class Corrected(Definition):
         return [*facts, f"{'sample' if len(samples) == 1 else 'samples'} {' and '.join(samples)}"]
 
     def cautions(self, table: Table) -> Iterator[str]:
-        figures = defaultdict(list)
-        for each in table.cells():
-            for matter, figure in _rate(each.cell).remarks():
-                figures[matter].append(f"{figure} for {', '.join(filter(None, each.cell.key))}")
-        for matter, named in figures.items():
+        """A remark names the judge only if it does not hold for every judge of that run."""
+        judges = {cell.rater for _, _, cell in table.cells()}
+        remarks: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for _, keys, cell in table.cells():
+            name = ", ".join([run_name(keys), *(value for key, value in keys.items() if key not in SIDE_KEYS)])
+            for matter, figure in _rate(cell).remarks():
+                remarks[matter][f"{figure} for {name}"].append(cell.rater or "")
+        for matter, figures in remarks.items():
+            named = [
+                figure if len(its_judges) == len(judges) else f"{figure} with {' and '.join(its_judges)}"
+                for figure, its_judges in figures.items()
+            ]
             if len(named) > _CELLS_NAMED:
-                named[_CELLS_NAMED - 1 :] = [f"and in {len(named) - _CELLS_NAMED + 1:,} more cells"]
+                named[_CELLS_NAMED - 1 :] = [f"and {len(named) - _CELLS_NAMED + 1:,} more"]
             yield f"{matter[0].upper()}{matter[1:]}: {'; '.join(named)}."
 
     def across(self, table: Table) -> None:

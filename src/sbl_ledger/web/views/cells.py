@@ -20,7 +20,7 @@ from sbl_ledger.trace.cell import COLUMNS, Trace, recorded_cell
 from sbl_ledger.trace.evidence import Evidence
 from sbl_ledger.web import spread
 from sbl_ledger.web.address import Address, runs_left_out
-from sbl_ledger.web.site import PAGE, address_of_cell, is_page, lead_to, number, respond, showing, site
+from sbl_ledger.web.site import PAGE, address_of_cell, has_address_bar, is_page, lead_to, number, respond, showing, site
 
 views = Blueprint("cells", __name__)
 RECOUNTED = 200
@@ -55,7 +55,7 @@ def by_keys(name: str) -> BaseResponse | str:
     if not positions:
         why = " This bundle leaves out some of its runs." if runs_left_out(state, table.question) else ""
         abort(404, f"The table has no such cell.{why}")
-    if is_page() and asked.as_of is None:
+    if has_address_bar() and asked.as_of is None:
         return lead_to(address_of_cell(table, positions[0]))
     return _cell(table, positions[0])
 
@@ -66,7 +66,7 @@ def by_position(name: str, position: int) -> BaseResponse | str:
     table = site().table(Address.read(name, request.args).question(site().space.log))
     if position >= len(table.metric.cells):
         abort(404, "The table has no such cell.")
-    return lead_to(address_of_cell(table, position)) if is_page() else _cell(table, position)
+    return lead_to(address_of_cell(table, position)) if has_address_bar() else _cell(table, position)
 
 
 def _cell(table: Table, position: int) -> Response | str:

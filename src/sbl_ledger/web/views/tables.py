@@ -16,7 +16,17 @@ from sbl_ledger.tables.table import CellRow, Table
 from sbl_ledger.web.address import Address, runs_left_out
 from sbl_ledger.web.choices import Form, askable_part, tabs
 from sbl_ledger.web.downloads import SOURCE, as_file, file_name
-from sbl_ledger.web.site import address_of, cell_url, is_page, is_traced, lead_to, respond, showing, site
+from sbl_ledger.web.site import (
+    address_of,
+    cell_url,
+    has_address_bar,
+    is_page,
+    is_traced,
+    lead_to,
+    respond,
+    showing,
+    site,
+)
 from sbl_ledger.web.wording import in_viewers_words
 
 views = Blueprint("tables", __name__)
@@ -38,7 +48,7 @@ def table(name: str) -> ResponseReturnValue:
     log, asked = site().space.log, Address.read(name, request.args).whole_table
     try:
         question = asked.question(log)
-        if is_page() and asked.as_of is None:
+        if has_address_bar() and asked.as_of is None:
             return lead_to(address_of(question))
         result = site().table(question)
     except BadInput as error:
