@@ -74,6 +74,12 @@ def test_an_erased_response_is_not_sent_to_another_judge(live, server):
     assert sbl.json("verify")["ok"]
 
 
+def test_an_erasure_that_finds_nothing_names_the_ledger_that_it_searched(sbl):
+    with_items(sbl, item(1))
+    assert "ledger.sbl" in sbl("erase", "--containing", "555-0100", "--reason", "a phone number").stdout
+    assert "ledger.sbl" in sbl("erase", "--containing", "555-0100", "--dry-run").stderr
+
+
 def test_a_phrase_is_erased_wherever_it_stands_with_an_event_in_each_scope(sbl):
     with_items(sbl, item(1, history=[{"user": "Call 555-0100", "bot": "ok"}]), item(2))
     for model in "ab":

@@ -83,15 +83,16 @@ def erase(
         found = erasure.copies if erasure else copies.find(space.log, target, space.reporter)
         for notice in of_erasure(space.log, [(use.event, use.role) for use in found.uses if dry_run]):
             space.reporter.note(str(notice))
-    if dry_run or form != "text":
+        name = space.log.store.name
+    if (dry_run and found.uses) or form != "text":
         print_rows(_COLUMNS, ({column: getattr(use, column) for column in _COLUMNS} for use in found.uses), form)
     what = f"{counted(len(found.blobs), 'text')} of {counted(len({use.event for use in found.uses}), 'event')}"
     if erasure is None:
-        say(f"This would erase {what}.", err=True)
+        say(f"This would erase {what} in {name}.", err=True)
     elif erasure.events:
         say(f"Erased {what}. Recorded in event {', '.join(map(str, erasure.events))}.", err=form != "text")
     else:
-        say("There is nothing new to erase.", err=form != "text")
+        say(f"There is nothing new to erase in {name}.", err=form != "text")
     for left, why in (
         ([use.event for use in found.echoes], "A passage of it stands in a turn that is not erased"),
         ([use.event for use in found.short_copies], "It also stands in other dialogues, where --containing takes it"),
