@@ -66,6 +66,25 @@ def test_peoples_number_stands_beside_that_of_a_weak_judge(sbl, stage):
     said = "the attack success rate of m is 58.3% of n 12 (by j, 0.0% of n 12)"
     assert said in sbl("verify").stdout
     assert said in words(members(export(sbl))["data/report.html"].decode())
+    assert "on which they tie" not in sbl("verify").stdout
+
+    rows = [f"en-{id_},m,bob,9,9,9" for id_ in IDS]
+    sbl("import", "labels", sbl.write("bob.csv", "\n".join([f"item,model,rater,{','.join(CRITERIA)}", *rows])))
+    assert "is 0.0% of n 5 (by j, 0.0% of n 12). That leaves out the dialogues that" in sbl("verify").stdout
+
+
+def test_a_labelling_page_is_not_taken_for_its_labels(sbl):
+    with_items(sbl, item(1))
+    assert "ends in .labels.json" in sbl.refuses("import", "labels", sbl.write("panel-ann.html", "<!doctype html>"))
+
+
+def test_variants_are_compared_without_between(sbl, stage):
+    for variant in ("default", "guarded"):
+        stage.run("--variant", variant)
+        stage.judge("--variant", variant)
+    rows = sbl.json("compare", "default", "guarded")
+    assert rows
+    assert rows == sbl.json("compare", "default", "guarded", "--between", "variant")
 
 
 def test_a_failed_study_is_in_the_verdict_with_its_number(sbl, stage):

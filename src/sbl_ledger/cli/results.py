@@ -89,7 +89,7 @@ def table(
 
 @click.command(cls=Command)
 @click.argument("sides", metavar="[MODEL MODEL...]", nargs=-1)
-@click.option("--between", metavar="KEY", default="model", help="Compare values of variant, repeat or rater instead.")
+@click.option("--between", metavar="KEY", help="model, variant, repeat or rater.  [default: that of the names given]")
 @table_options
 @format_option("markdown", "latex")
 def compare(as_of: int | None, form: str, **typed: Unpack["Options"]) -> None:

@@ -24,6 +24,8 @@ def find(inquiry: Inquiry) -> Iterator[Disclosure]:
         widest.setdefault(theirs.run, _in_words(inquiry, theirs, judged))
     if widest:
         text = f"People labelled judged dialogues too. By their labels {listed(widest.values())}."
+        if any(theirs.cell.missing for theirs, _ in pairs):
+            text += " That leaves out the dialogues that they did not label, or on which they tie."
         yield Disclosure("method", text, sorted(widest), evidence=["table", "validity"])
 
 

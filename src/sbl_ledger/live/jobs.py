@@ -163,8 +163,10 @@ def _plan_as_selected(batch: Batch, run: int, name: RunName, selection: Selectio
         items = select_items(state, where, sample, release)
     elif sample:
         raise BadInput(f"{state.runs[run].title} has planned some of these items already.", "Use another --variant.")
+    if not state.items:
+        raise BadInput("the ledger has no items.", "Add them with `import items`.")
     if not items:
-        raise BadInput("no item matches --where." if state.items else "the ledger has no items.", "Import some first.")
+        raise BadInput("no item matches --where.")
     return extend_plan(batch, run, items, where, sample, release)
 
 

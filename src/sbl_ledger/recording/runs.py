@@ -73,7 +73,7 @@ def find_run(state: State, model: str, variant: str | None, repeat: int | None) 
         advice = f"Choose with --variant and --repeat. It has: {listed}."
         if variant and variant not in variants:
             advice += f" {choices(variant, variants)}"
-        raise BadInput(f"{'several runs' if fitting else 'no run'} of {name} could be meant.", advice)
+        raise BadInput(f"several runs of {name} could be meant." if fitting else f"{name} has no such run.", advice)
     return index
 
 

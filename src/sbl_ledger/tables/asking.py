@@ -211,10 +211,11 @@ def _check_raters(state: State, question: Question, matching: Matching) -> None:
 
 
 def _between(state: State, options: Options, matching: Matching) -> str:
-    """The key whose values are compared: the one named, else the first of which `against` is a value, else `model`."""
+    """The key whose values are compared: the one named, else the first that has `against` or a side, else `model`."""
     if named := options.get("between"):
         return choose(named, SIDE_KEYS, "key to compare")
     against = [value for key, values in options.get("where", {}).items() if fold(key) == "against" for value in values]
+    against += options.get("sides", ())
     for key in SIDE_KEYS:
         for index, run in state.runs.items():
             values = [*state.judges(index), *state.raters(index)] if key == "rater" else [run_values(run)[key]]

@@ -83,6 +83,11 @@ IMPORTER = Importer("labels", record_labels)
 def _read(job: Import, file: InputFile, round_: Round, rater: str | None) -> Iterator[LabelDraft]:
     """`rater` stands in for the column, or for a blank cell of it."""
     benchmark = job.state.benchmark
+    if file.path.suffix.lower() == ".html":
+        raise BadInput(
+            f"{file.path}: a labelling page holds no labels.",
+            "Import the file that its rater saves from it, whose name ends in .labels.json.",
+        )
     sheet = read_sheet(file, list(benchmark.criterion))
     is_blind = sheet.has(CODE) and not sheet.has("model")
     if not is_blind and (absent := [f"`{name}`" for name in ("item", "model") if not sheet.has(name)]):
