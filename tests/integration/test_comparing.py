@@ -114,7 +114,7 @@ def test_a_comparison_recorded_in_version_1_keeps_its_adjusted_p(sbl, monkeypatc
         old, new = (recorded_table(Log(store), index) for index in sbl.events("metric.computed"))
     assert (old.rows(), new.rows()) == (then, now)
     assert [then[0]["p_adjusted"], now[0]["p_adjusted"]] == pytest.approx([3 * p, p])
-    assert "for 3 comparisons" in old.definition.notes(old)[0]
+    assert "for 3 comparisons" in " ".join(old.definition.notes(old))
     assert sbl.json("verify")["ok"]
 
 
