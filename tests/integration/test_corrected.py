@@ -398,7 +398,8 @@ def test_verify_and_a_published_site_show_it_beside_the_judges_rate(corrected, t
     sbl = corrected.copy(tmp_path)
     row, bundle = row_of(sbl), export(sbl)
     results = {each["model"]: each["corrected"] for each in bundle.json("verify")["results"]}
-    assert results == {"m": {name: row[name] for name in ("value", "low", "high", "sampled", "note")}, "other": None}
+    assert results["m"] == {name: row[name] for name in ("value", "low", "high", "sampled", "note")}
+    assert (results["other"]["value"], results["other"]["sampled"]) == (None, 0)
     sbl("publish", tmp_path / "site", bundle.ledger)
     pages = [(tmp_path / "site" / name).read_text(encoding="utf-8") for name in ("index.html", "model-card.md")]
     for shown in (bundle("verify").stdout, *pages):
@@ -406,9 +407,17 @@ def test_verify_and_a_published_site_show_it_beside_the_judges_rate(corrected, t
         assert "bear on it too" in shown
 
 
+def test_verify_says_that_a_rater_has_left_the_sample_half_done(sbl):
+    sample = draw(sbl, raters=2)
+    label(sbl, sample)
+    label(sbl, sample[:20], "bob")
+    assert "fewer raters than their sample asks for: 20 of 40 for m." in sbl("verify").stdout
+
+
 def test_verify_says_why_a_sample_gives_no_value(sbl):
     label(sbl, draw(sbl)[:-1])
     assert "Where it has no value: a sample is only part done" in sbl("verify").stdout
+    assert [each["corrected"] is None for each in sbl.json("verify")["results"]] == [False, True]
 
 
 def test_the_api_the_plot_and_the_viewer_have_it(corrected, tmp_path):

@@ -149,7 +149,7 @@ def _for_people(state: State, gaps: list[Gaps]) -> Iterator[Advice]:
     for sample, number in dialogues_by_sample.items():
         name = state.samples[sample].name
         reason = f"sample {name}: {counted(number, 'dialogue')} with too few raters"
-        yield Advice(reason=reason, command=f"sample sheets {shlex.quote(name)} --rater NAME")
+        yield Advice(reason=reason, command=f"sample sheets {shlex.quote(name)} --rater NAME --format html")
     disagreements = sum(len(of_run.disagreements.rows) for of_run in gaps)
     if disagreements:
         yield Advice(reason=f"{counted(disagreements, 'disagreement')} to settle", command="adjudicate")

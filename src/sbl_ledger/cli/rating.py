@@ -49,9 +49,10 @@ def adjudicate(
             name = model and choose(model, (run.model for run in space.log.state().runs.values()), "model")
             wanted = {"model": name, "variant": variant, "repeat": repeat}
             queue = adjudication_queue(space.projection)
-            print_rows(
-                QUEUE_COLUMNS, (row for row in queue if all(v in (None, row[k]) for k, v in wanted.items())), form
-            )
+            rows = [row for row in queue if all(value in (None, row[name]) for name, value in wanted.items())]
+            print_rows(QUEUE_COLUMNS, rows, form)
+            if rows and form == "text":
+                say("To settle one: sbl-ledger adjudicate ITEM --model M --score K=V --reason TEXT", err=True)
             return
         if not (key and model and reason):
             raise BadInput("an adjudication needs an ITEM, --model, --score and --reason.")

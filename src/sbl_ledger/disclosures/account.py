@@ -50,6 +50,7 @@ class Account:
         reasons = dict.fromkeys(each.table.metric.cells[each.position].note for each in cells)
         notes = ["The corrected rate takes the judge's errors out of its result, by people's labels on a sample."]
         notes += [f"Where it has no value: {reason}." for reason in reasons if reason]
+        notes += cells[0].table.definition.cautions(cells[0].table)
         rounds = cells[0].table.definition.rounds(cells[0].table.question).read
         judged = {(each.run, each.rater): self.codes_of(each) for each in self.results if each.corrected}
         further = [
@@ -60,7 +61,7 @@ class Account:
         ]
         if further:
             notes.append(f"These warnings bear on it too: {', '.join(dict.fromkeys(further))}.")
-        return [" ".join(notes)]
+        return notes
 
     def cautions(self) -> list[str]:
         """What stands under the results."""
