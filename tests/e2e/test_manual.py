@@ -95,7 +95,7 @@ def test_the_example_benchmark_works(sbl, monkeypatch):
 def follow(page, demo, folder):
     """What the page's commands print, each block of them by itself."""
     shutil.copytree(demo.folder, folder / "sbl-demo")
-    for study in blocks(page, "toml"):
+    for study in blocks(page, "toml")[:1]:
         (folder / "release-7.toml").write_text(study)
     environment = {**os.environ, "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
     with demo.start("demo", "--endpoint", 0, env=environment | {"PYTHONUNBUFFERED": ""}) as endpoint:

@@ -89,9 +89,9 @@ def test_the_best_and_the_worst_of_each_column_are_marked(demo, naive):
 
 
 def test_the_manuals_examples_of_claims_and_diff_run(demo, monkeypatch):
-    monkeypatch.chdir(demo.folder)
+    monkeypatch.chdir(demo.folder.parent)
     page = (ROOT / "docs" / "auditing.md").read_text(encoding="utf-8")
-    claims, diff = (shlex.split(re.search(rf"```sh\nsbl-ledger ({name} .*)", page)[1]) for name in ("claims", "diff"))
+    claims, diff = (shlex.split(re.search(rf"sbl-ledger ({name} .*)", page)[1]) for name in ("claims", "diff"))
     statuses = [row["status"] for row in demo.json(*claims, status=1)]
     assert statuses == ["matches", "differs", "contradicted", "no-evidence", "no-evidence"]
     assert "cells moved" in demo(*diff).stdout

@@ -9,7 +9,6 @@ import click
 
 from sbl_ledger.cli.common import Command, comma_list, format_option, where_option, workspace
 from sbl_ledger.cli.output import paragraph, print_rows, say
-from sbl_ledger.domain.names import fold
 from sbl_ledger.formats.text import aligned
 
 if TYPE_CHECKING:
@@ -45,6 +44,7 @@ def plan(
     width: Fraction, errors: Fraction | None, by: list[str] | None, where: dict[str, list[str]], form: str
 ) -> None:
     """Say how many dialogues people must label for `table corrected` to reach a width. It records nothing."""
+    from sbl_ledger.domain.names import fold
     from sbl_ledger.tables import sample_plan
     from sbl_ledger.tables.run import draft_table
 
