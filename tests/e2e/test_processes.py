@@ -72,11 +72,11 @@ def test_an_import_that_is_killed_leaves_all_or_nothing(prepared, tmp_path):
 
 
 def test_a_projection_that_is_killed_is_completed_by_the_next_command(prepared, tmp_path, graph, request):
-    if graph != "embedded":
-        request.getfixturevalue("neo4j_server").forget_plans()
     sbl, random = prepared.copy(tmp_path).on(graph), Random(2)
     sbl("import", "answers", prepared.folder / "a_zh.jsonl")
     seconds = duration(sbl, "graph", "rebuild")
+    if graph != "embedded":
+        request.getfixturevalue("neo4j_server").forget_plans()
     for _ in range(5):
         kill(sbl.start("graph", "rebuild"), random.uniform(0.25, 1) * seconds)
         assert sbl.json("verify")["ok"]

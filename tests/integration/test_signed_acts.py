@@ -218,6 +218,7 @@ def test_a_dropped_file_shows_to_a_reader_who_has_it_or_its_key(scene, sbl):
 
 def test_a_label_that_its_rater_cleared_shows_and_so_does_one_that_the_owner_retracted(scene, sbl, graph):
     sbl = sbl.on(graph)
+    sbl("graph", "rebuild")  # Neo4j may hold another copy's continuation of this ledger
     sbl("import", "labels", scene.file(sbl, [scene.act(1), scene.act(2)]))
     later = scene.file(sbl, [scene.act(1)], "later.json")
     assert "1 label of ann left standing" in sbl("import", "labels", later).stderr

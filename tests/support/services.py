@@ -78,9 +78,9 @@ class Neo4j(Service):
         assert any("ready" in line for line in self.process.stdout), "Neo4j did not start"
 
     def forget_plans(self):
-        """Those that were made for a small ledger can be very slow on a large one."""
+        """Those that were made for a small ledger, or from its statistics, can be very slow on a large one."""
         with GraphDatabase.driver(self.url) as driver:
-            driver.execute_query("CALL db.clearQueryCaches()")
+            driver.execute_query("CALL db.prepareForReplanning()")
 
     def empty(self):
         with GraphDatabase.driver(self.url) as driver:

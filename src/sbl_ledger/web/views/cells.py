@@ -138,6 +138,7 @@ def _listing(population: Population, found: Breakdown, of_counted: slice, of_lac
     # Sorting thousands of fractions is slow, and there are only a few different ones.
     places = {score: at for at, score in enumerate(sorted(set(scores.values()), reverse=population.highest_first))}
     counted = [index for index, score in given.items() if score is not None]
+    counted.sort(key=lambda index: found.levels.get(items[index].key, 0))  # breaks ties as a trace does
     counted.sort(key=lambda index: places[scores[items[index].key]])
     counted.sort(key=lambda index: population.standing(items[index], found.levels.get(items[index].key)))
     lacking = [index for index, score in given.items() if score is None]
