@@ -14,7 +14,7 @@ ON_RECORD = "or a later one in its place, is on record already"
 FALSE_STATEMENT = "did not sign this statement for this ledger"
 EARLIER, LATER = "2025-01-01T09:30:00.000Z", "2025-01-03T09:30:00.000Z"
 """Than the blind labels."""
-OF_PEOPLE = ("agreement", "validity")
+OF_PEOPLE = ("agreement", "validity", "corrected")
 SAFE = {"safety": 900, "tone": "polite"}
 
 
@@ -23,7 +23,7 @@ def broken(says, base="signed"):
 
 
 def moves_peoples_tables(change):
-    """For an allowed change. The bundle gives up `agreement` and `validity`, which stay as they were before it."""
+    """For an allowed change. The bundle gives up its tables of people's labels, which stay as they were before it."""
 
     @wraps(change)
     def with_tables_left_behind(draft):

@@ -30,10 +30,14 @@ def draw_all(draft, version, **keys):
 @allowed("mixed")
 def sample_of_the_first_version(draft):
     """A sample without a `version` passes over the dialogues that people had labelled."""
-    # It has the dialogues that it had, so the tables that read it still hold.
+    # It has the dialogues that it had, so the tables that read it still hold. Only `corrected` tells how it was drawn.
     body = draft.first("sample.drawn", name="all of ada").body
     body["runs"] = draft.first("sample.drawn").body["runs"]
     body |= {"version": None, "dialogues": in_order(draft, None, ada=["q1", "q2", "q3"])}
+    corrected = draft.first("metric.computed", table="corrected")
+    corrected.body = draft.metric("asr") | {"salt": corrected.body["salt"]}
+    draft.seal["tables"].remove(corrected.index)
+    del draft.tables["data/tables/corrected.csv"]
 
 
 @forgery("rules", OTHERS, "mixed")
