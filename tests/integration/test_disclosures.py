@@ -433,7 +433,7 @@ def test_the_page_for_browsers_derives_its_warnings_as_the_command_does(rigged, 
     bundle = export(rigged.copy(tmp_path))
     with node() as call:
         opened(call, bundle.ledger, bundle.folder / "owner.key")
-        assert len(assert_same_account(call, report_on("embedded"))) == 8  # all but `left-out`
+        assert len(assert_same_account(call, report_on("embedded"))) == 9  # all but `left-out`
 
 
 def test_what_a_withheld_bundle_cannot_evaluate_is_a_warning_and_it_quotes_no_text(rigged, tmp_path):

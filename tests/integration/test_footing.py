@@ -93,7 +93,9 @@ def test_a_failed_study_is_in_the_verdict_with_its_number(sbl, stage):
     said = sbl("verify", "--strict").stdout
     assert "By that rule it has 0.5833, of n 12." in said
     assert said.endswith("The study s fails.\n")
-    assert "The study s, of m, fails." in words(pages_of(export(sbl), "/")[0])
+    first_page, studies = map(words, pages_of(export(sbl), "/", "/studies"))
+    assert "study s fail" in first_page
+    assert "The study s fails" in studies
 
 
 def test_a_study_shows_a_rehearsal_under_a_dated_name_and_the_items_that_it_leaves_out(sbl, server, stage, graph):
