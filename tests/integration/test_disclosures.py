@@ -9,6 +9,7 @@ import pytest
 
 from sbl_ledger import BadInput, Ledger
 from sbl_ledger.domain.disclosures import WARNINGS
+from sbl_ledger.tables import catalogue
 from tests.support import Tool, answer, item, need, where
 from tests.support.authority import timestamp_authority
 from tests.support.bundles import export
@@ -429,7 +430,12 @@ def test_a_bundle_of_one_model_has_its_warnings_and_names_the_runs_left_out(rigg
     }
 
 
-def test_the_page_for_browsers_derives_its_warnings_as_the_command_does(rigged, report_on, tmp_path):
+def test_the_page_for_browsers_derives_its_warnings_as_the_command_does(rigged, report_on, tmp_path, monkeypatch):
+    # The page reads only the headline tables. With this ledger's fifty judges, the others would take minutes.
+    monkeypatch.setattr(catalogue, "REPORTED", catalogue.HEADLINE)
+    for others in ("REPORTED_BY_ATTACK", "REPORTED_OVERALL", "ILLUSTRATED"):
+        monkeypatch.setattr(catalogue, others, ())
+    monkeypatch.setattr("sbl_ledger.tables.overview._corrections", lambda *arguments: {})
     bundle = export(rigged.copy(tmp_path))
     with node() as call:
         opened(call, bundle.ledger, bundle.folder / "owner.key")
