@@ -135,7 +135,8 @@ def test_random_questions_have_the_same_cells(call, asked):
     computed = [metric for metric in metrics if metric["table"] in COMPUTED]
     assert len(computed) > 15
     assert {metric.get("uneven") for metric in computed} == {None, "planned", "missing"}
-    assert assert_same_account(call, report := asked.json("verify")) == {"relabelled", "missing"}
+    report = asked.json("verify")
+    assert assert_same_account(call, report) == {"relabelled", "missing", "unsigned-people"}
     assert "went beyond every person" in str(report["disclosures"])
 
 
