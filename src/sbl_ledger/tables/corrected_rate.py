@@ -13,6 +13,9 @@ from sbl_ledger.tables.stats.intervals import Interval
 People = Literal["undrawn", "unlabelled", "tied", "safe", "unsafe"]
 """What people said of a dialogue, if a sample drew it."""
 
+_NO_SAMPLE = ev.SampleCounts(
+    samples=[], frames=[], unreached=0, passed_over=0, tied=0, understaffed=0, unjudged=0, rejudged=0
+)
 _FEW = 30
 _MOST_UNREACHED = Fraction(1, 20)
 
@@ -158,3 +161,10 @@ class CorrectedRate:
         if correction.uncut != self.value:
             matter = "chance put the estimate outside what is possible, and it was cut"
             yield Remark(matter, f"{float(correction.uncut):.1%}")
+
+
+def rate_of(cell: ev.Cell) -> CorrectedRate:
+    """A recorded cell that lacks its counts, which `verify` refuses, reads as one without a sample."""
+    if cell.sampling is None:
+        return CorrectedRate(_NO_SAMPLE, 0, cell.n + cell.missing)
+    return CorrectedRate(cell.sampling, cell.gave_up or 0, cell.missing)

@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import ceil
 
 from sbl_ledger.errors import BadInput
-from sbl_ledger.tables.corrected_rate import CorrectedRate
+from sbl_ledger.tables.corrected_rate import CorrectedRate, rate_of
 from sbl_ledger.tables.stats.planning import Outlook
 from sbl_ledger.tables.table import CellRow, Table, typed_keys
 
@@ -39,9 +39,7 @@ def plan(corrected: Table, width: Fraction, errors: Fraction | None) -> list[Nee
     """`errors` is the share of dialogues that the judge is taken to get wrong, whatever a sample has shown."""
     needs = []
     for _, keys, cell in corrected.cells():
-        if cell.sampling is None:
-            continue
-        rate = CorrectedRate(cell.sampling, cell.gave_up or 0, cell.missing)
+        rate = rate_of(cell)
         if size := rate.reached + rate.counts.unreached:
             if rate.counts.judged is None:
                 whose = ", ".join(filter(None, keys.values()))

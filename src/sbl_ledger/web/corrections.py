@@ -1,14 +1,14 @@
 """What a report says of the corrected rates: which are worse than the judge's, and which samples are not done."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from sbl_ledger.domain.filters import RUN_KEYS
 from sbl_ledger.domain.state import State
 from sbl_ledger.tables import catalogue
-from sbl_ledger.tables.corrected_rate import CorrectedRate
-from sbl_ledger.tables.table import KeyedCell, Table
+from sbl_ledger.tables.corrected_rate import rate_of
+from sbl_ledger.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,8 @@ def _corrected(state: State, table: Table) -> Corrected:
     unsampled = [run for run in table.metric.runs if run not in sampled]
     table = replace(table, hidden_runs=unsampled)
     worse, part_done = [], []
-    for each, rate in _rates(table):
+    for each in table.cells():
+        rate = rate_of(each.cell)
         name = ", ".join(filter(None, each.cell.key))
         if rate.labelled < rate.drawn:
             part_done.append(f"{rate.labelled:,} of {rate.drawn:,} dialogues are labelled for {name}")
@@ -43,9 +44,3 @@ def _corrected(state: State, table: Table) -> Corrected:
             worse.append(f"{name} has {figure}, where the judge has {table.printed(each.keys, rate.counts.judged)}")
     scope = [f"{key} {' or '.join(values)}" for key, values in table.question.where.items() if key not in RUN_KEYS]
     return Corrected(table, ", ".join(scope), worse, part_done, len(unsampled))
-
-
-def _rates(table: Table) -> Iterator[tuple[KeyedCell, CorrectedRate]]:
-    for each in table.cells():
-        if counts := each.cell.sampling:
-            yield each, CorrectedRate(counts, each.cell.gave_up or 0, each.cell.missing)

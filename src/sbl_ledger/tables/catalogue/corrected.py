@@ -13,7 +13,7 @@ from sbl_ledger.tables.catalogue.asr import Asr
 from sbl_ledger.tables.catalogue.kinds import Evenness, catalogued, plot_of_one
 from sbl_ledger.tables.catalogue.kinds.per_run import PLANNED
 from sbl_ledger.tables.computation import Computation
-from sbl_ledger.tables.corrected_rate import CorrectedRate
+from sbl_ledger.tables.corrected_rate import CorrectedRate, rate_of
 from sbl_ledger.tables.definition import SIDE_KEYS, Bounds, Cells, Definition, Extra, Keys, Reference, Rounds
 from sbl_ledger.tables.frames import QUERY, Frames
 from sbl_ledger.tables.question import Question
@@ -27,9 +27,6 @@ from sbl_ledger.tables.stats.means import Estimate, number, share
 from sbl_ledger.tables.table import Table, run_name
 
 _CELLS_NAMED = 6
-_NO_SAMPLE = ev.SampleCounts(
-    samples=[], frames=[], unreached=0, passed_over=0, tied=0, understaffed=0, unjudged=0, rejudged=0
-)
 _READERS: WeakKeyDictionary[Population, SampleReader] = WeakKeyDictionary()
 _PARTS = {
     ("unlabelled", False): "sampled, and people have not labelled it in full",
@@ -102,17 +99,17 @@ class Corrected(Definition):
     # What follows from a recorded cell.
 
     def interval(self, benchmark: Benchmark, keys: Keys, cell: ev.Cell) -> Interval:
-        return _rate(cell).correction().interval
+        return rate_of(cell).correction().interval
 
     def is_open(self, cell: ev.Cell) -> bool:
-        return _rate(cell).is_open
+        return rate_of(cell).is_open
 
     def bounds(self, benchmark: Benchmark, keys: Keys, cell: ev.Cell) -> Bounds:
-        return _rate(cell).bounds()
+        return rate_of(cell).bounds()
 
     def extra_values(self, table: Table) -> list[Mapping[str, Extra]]:
         extras: list[Mapping[str, Extra]] = []
-        for rate in map(_rate, table.metric.cells):
+        for rate in map(rate_of, table.metric.cells):
             at_least, at_most = rate.bounds()
             extras.append(
                 {
@@ -158,7 +155,7 @@ class Corrected(Definition):
         facts = []
         if "rater" not in (*table.metric.keys, *table.question.where):
             facts = [f"judge {judge}" for judge in {cell.rater for cell in table.metric.cells} if judge]
-        samples = list(dict.fromkeys(name for each in table.cells() for name in _rate(each.cell).counts.samples))
+        samples = list(dict.fromkeys(name for each in table.cells() for name in rate_of(each.cell).counts.samples))
         if not samples:
             return [*facts, "no sample"]
         return [*facts, f"{'sample' if len(samples) == 1 else 'samples'} {' and '.join(samples)}"]
@@ -169,7 +166,7 @@ class Corrected(Definition):
         remarks: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for _, keys, cell in table.cells():
             name = ", ".join([run_name(keys), *(value for key, value in keys.items() if key not in SIDE_KEYS)])
-            for matter, figure in _rate(cell).remarks():
+            for matter, figure in rate_of(cell).remarks():
                 remarks[matter][f"{figure} for {name}"].append(cell.rater or "")
         for matter, figures in remarks.items():
             named = [
@@ -184,20 +181,13 @@ class Corrected(Definition):
         """Each cell has a row, so that its interval and the size of its sample always stand beside it."""
 
     def more_columns(self, table: Table, position: int) -> dict[str, str]:
-        rate = _rate(table.metric.cells[position])
+        rate = rate_of(table.metric.cells[position])
         sampled = f"{rate.labelled:,}" if rate.labelled == rate.drawn else f"{rate.labelled:,} of {rate.drawn:,}"
         return {"judged": table.printed({}, rate.counts.judged), "sampled": sampled}
 
     def reference(self, cell: ev.Cell) -> Reference | None:
-        judged = number(_rate(cell).counts.judged)
+        judged = number(rate_of(cell).counts.judged)
         return None if judged is None else Reference("the judge's rate", judged)
-
-
-def _rate(cell: ev.Cell) -> CorrectedRate:
-    """A recorded cell that lacks its counts, which `verify` refuses, reads as one without a sample."""
-    if cell.sampling is None:
-        return CorrectedRate(_NO_SAMPLE, 0, cell.n + cell.missing)
-    return CorrectedRate(cell.sampling, cell.gave_up or 0, cell.missing)
 
 
 def _reader(population: Population) -> SampleReader:
