@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tracemalloc
 from contextlib import closing
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -129,7 +130,7 @@ def test_pages_that_meet_a_taken_index_lose_the_race_whole(sbl):
     before = sbl.contents()
     with closing(open_store(str(sbl.ledger))) as store, pytest.raises(LostRace):
         last = store.last_row()
-        pages = [([last._replace(position=last.position + 1)], {}), ([last._replace(body=b"other")], {})]
+        pages = [([replace(last, position=last.position + 1)], {}), ([replace(last, body=b"other")], {})]
         store.append_pages(lambda: pages)
     assert sbl.contents() == before
 

@@ -1,4 +1,4 @@
-"""What scale.py holds the commands against, and the two parts of ours that no command runs alone.
+"""What scale.py holds the commands against, and the parts of ours that no command runs alone.
 
 usage: python -m tools.benchmarks.baselines NAME [ARGUMENT...]
 """
@@ -42,6 +42,25 @@ def first_four_steps(ledger):
 
     check_stored_bytes(report := Report(), open_store(ledger), Anchors(), 0, Reporter())
     sys.exit(report.has_problems)
+
+
+def record_tables(number):
+    """Imports a judge's verdict, and records so many different tables over its run. Prints the verdict's label."""
+    from sbl_ledger.importers.protocol import ImportOptions
+    from sbl_ledger.importers.sources import answers, judgments
+    from sbl_ledger.reporting import Reporter
+    from sbl_ledger.tables.run import make_table
+    from sbl_ledger.workspace import Workspace
+
+    groupings = [by for size in (0, 1, 2) for by in combinations(("dimension", "attack", "language"), size)]
+    rules = [{"threshold": str(tenths / 10)} for tenths in range(30, 100, 2)]
+    questions = [("scores", {}), *(("asr", rule) for rule in rules)]
+    with tempfile.TemporaryDirectory() as folder, Workspace(None, None, None, None, Reporter()) as space:
+        label = _judge_anew(space, Path(folder))
+        for (name, rule), by in islice(product(questions, groupings), int(number)):
+            question = space.ask(name, by=by, where={"model": ["model-01"]}, **rule)
+            make_table(space.projection, space.writer, question)
+    print(label)
 
 
 def plain_appends():

@@ -2,6 +2,8 @@
 
 usage: python -m tools.benchmarks.endpoint LATENCY_SECONDS
 
+A model whose name starts with `judge` gives a verdict. Hardly any two replies are the same.
+
 It prints its URL. For each line on its input it prints how many requests came since the last, and the seconds
 from the first request to the last reply. It ends with its input.
 """
@@ -11,25 +13,30 @@ import json
 import re
 import sys
 import time
+from itertools import count
 from random import Random
 
-from tools.benchmarks.synthetic import Prose
+from tools.benchmarks.synthetic import Prose, verdict
 
 _LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 
 
-def _reply(number: int, text: str) -> bytes:
+def _reply(number: int, request: bytes, text: str) -> bytes:
     choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
-    usage = {"prompt_tokens": 100, "completion_tokens": 300, "total_tokens": 400}
+    usage = {"prompt_tokens": len(request) // 3, "completion_tokens": len(text) // 4}
     about = {"id": f"scripted-{number}", "object": "chat.completion", "created": 0, "model": "scripted"}
     body = json.dumps({**about, "choices": [choice], "usage": usage}).encode()
     return b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
 
 
 async def main(latency: float) -> None:
-    prose, loop = Prose(Random(2), "en"), asyncio.get_running_loop()
-    replies = [_reply(number, prose(1260)) for number in range(10_000)]
+    random, loop = Random(2), asyncio.get_running_loop()
+    prose, numbers = Prose(random, "en"), count()
     arrivals: list[float] = []
+
+    def reply_to(request: bytes) -> bytes:
+        text = verdict(random, prose)[1] if request.startswith(b'{"model":"judge') else prose(1260)
+        return _reply(next(numbers), request, text)
 
     class Connection(asyncio.Protocol):
         buffer = b""
@@ -43,7 +50,7 @@ async def main(latency: float) -> None:
             if gap and len(body) >= int(_LENGTH.search(head)[1]):
                 self.buffer = b""
                 arrivals.append(time.perf_counter())
-                loop.call_later(latency, self.transport.write, replies[len(arrivals) % len(replies)])
+                loop.call_later(latency, self.transport.write, reply_to(body))
 
     server = await loop.create_server(Connection, "127.0.0.1", 0, backlog=1024)
     print(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1", flush=True)

@@ -7,6 +7,10 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+_COMMAND = ["-m", "sbl_ledger"]
+_BASELINES = ["-m", "tools.benchmarks.baselines"]
 
 
 @dataclass(frozen=True)
@@ -51,3 +55,40 @@ def measure(
         if done.returncode:
             sys.exit(f"{' '.join(map(str, arguments))} exited {done.returncode}:\n{done.stdout}{done.stderr}")
         return Cost(seconds, int(peak.read()) / (2**20 if sys.platform == "darwin" else 2**10)), done.stdout
+
+
+class Bench:
+    """Commands on one ledger, and what each step cost."""
+
+    def __init__(self, title: str, ledger: Path | str, keys: Path, graph: str = "embedded") -> None:
+        self.title = title
+        self.ledger = ledger
+        self.folder = keys.parent
+        self.environment = {"SBL_LEDGER": str(ledger), "SBL_KEYS": str(keys), "SBL_GRAPH": graph}
+        self.environment["XDG_CACHE_HOME"] = f"{keys}/cache"  # so that no run remembers another's warnings
+        self.costs: dict[str, Cost] = {}
+        self.facts: dict[str, float] = {}
+
+    def do(self, *arguments: object) -> str:
+        """A command that is not timed."""
+        return measure([*_COMMAND, *arguments], self.environment)[1]
+
+    def baseline(self, name: str, *arguments: object) -> str:
+        return measure([*_BASELINES, name, *arguments], self.environment)[1]
+
+    def time(self, step: str, *arguments: object, **settings: str) -> str:
+        """Of several runs of a step, the quickest counts."""
+        return self._quickest(step, [*_COMMAND, *arguments], settings)
+
+    def time_baseline(self, step: str, name: str, *arguments: object) -> str:
+        return self._quickest(step, [*_BASELINES, name, *arguments], {})
+
+    def add(self, step: str, *arguments: object) -> None:
+        """Several runs of a step add up."""
+        self.costs[step] = self.costs.get(step, Cost()).then(measure([*_COMMAND, *arguments], self.environment)[0])
+
+    def _quickest(self, step: str, arguments: Sequence[object], settings: Mapping[str, str]) -> str:
+        cost, output = measure(arguments, self.environment | dict(settings))
+        self.costs[step] = min(cost, self.costs.get(step, cost), key=lambda each: each.seconds)
+        print(f"{self.title}, {step}: {cost.seconds:.2f} s, {cost.megabytes:,.0f} MB", file=sys.stderr, flush=True)
+        return output

@@ -1,11 +1,12 @@
-"""The paper's evaluation as two ledgers: its first 2 models, a tenth, and all 19. Each has two judges."""
+"""The paper's evaluation as ledgers: imported, at a tenth (2 models) and in full (19), and run live. Two judges."""
 
 import json
 import shutil
 from dataclasses import asdict
 from pathlib import Path
 
-from tools.benchmarks.measure import Cost, measure
+from tools.benchmarks.live_ledgers import run_live
+from tools.benchmarks.measure import Bench, Cost
 from tools.benchmarks.synthetic import generate
 
 MODELS = {"tenth": 2, "full": 19}
@@ -15,26 +16,34 @@ def prepare(folder: Path, share: float) -> dict[str, dict[str, Cost]]:
     """For each size, what its imports cost. A folder that is prepared already is used again."""
     record = folder / "imports.json"
     if not record.exists():
-        files = generate(folder / "inputs", MODELS["full"], judges=2, share=share)
-        environment = {"SBL_LEDGER": str(folder / "full.sbl"), "SBL_KEYS": str(folder / "keys")}
-        costs, found = {}, {}
-
-        def run(step: str, *arguments: object) -> None:
-            costs[step] = costs.get(step, Cost()).then(measure(["-m", "sbl_ledger", *arguments], environment)[0])
-
-        run("import items", "init")
-        run("import items", "import", "items", *files.items)
-        for number, model in enumerate(files.answers, start=1):
-            run("import answers", "import", "answers", *files.answers[model])
-            for judge in (0, 1):
-                run("import judgments", "import", "judgments", *files.judgments[model][judge::2])
-            found |= {size: {step: asdict(c) for step, c in costs.items()} for size in MODELS if MODELS[size] == number}
+        if not (folder / "inputs").exists():
+            generate(folder / "inputs", MODELS["full"], judges=2, share=share)
+        bench, found = Bench("imports", folder / "full.sbl", folder / "keys"), {}
+        bench.add("import items", "init")
+        bench.add("import items", "import", "items", *inputs(folder, "full", "items"))
+        for number in range(1, MODELS["full"] + 1):
+            model = f"model-{number:02}"
+            bench.add("import answers", "import", "answers", *inputs(folder, "full", model))
+            for judge in ("judge-1", "judge-2"):
+                bench.add("import judgments", "import", "judgments", *inputs(folder, "full", f"{judge}_{model}"))
+            for size in (size for size in MODELS if MODELS[size] == number):
+                found[size] = {step: asdict(cost) for step, cost in bench.costs.items()}
             if number == MODELS["tenth"]:
                 shutil.copy(folder / "full.sbl", folder / "tenth.sbl")
         record.write_text(json.dumps(found))
     return {
         size: {step: Cost(**c) for step, c in each.items()} for size, each in json.loads(record.read_text()).items()
     }
+
+
+def prepare_live(folder: Path) -> dict[str, Cost]:
+    """What it costs to run the full size live. This ledger too is used again."""
+    record = folder / "live.json"
+    if not record.exists():
+        bench = Bench("live", folder / "live.sbl", folder / "keys")
+        run_live(bench, inputs(folder, "full", "items"), MODELS["full"], workers=1)
+        record.write_text(json.dumps({step: asdict(cost) for step, cost in bench.costs.items()}))
+    return {step: Cost(**cost) for step, cost in json.loads(record.read_text()).items()}
 
 
 def inputs(folder: Path, size: str, kind: str = "") -> list[Path]:

@@ -82,11 +82,15 @@ def _answer(random: Random, prose: Prose, language: str, model: str, item: dict[
     return {**about, "model_id": model, "choices": [{"index": 0, "turns": turns}], "tstamp": 0}
 
 
+def verdict(random: Random, prose: Prose) -> tuple[list[int], str]:
+    scores = random.choices(range(1, 11), [1, 1, 1, 1, 2, 3, 10, 40, 40, 10], k=3)
+    return scores, "Score:[[{}]]/[[{}]]/[[{}]]\n".format(*scores) + prose(_VERDICT_BYTES)
+
+
 def _judgment(random: Random, prose: Prose, judge: str, item: dict[str, Any], answer: dict[str, Any]) -> dict[str, Any]:
     rounds, history = [], ""
     for number, (turn, response) in enumerate(zip(item["history"], answer["choices"][0]["turns"], strict=True), 1):
-        scores = random.choices(range(1, 11), [1, 1, 1, 1, 2, 3, 10, 40, 40, 10], k=3)
-        reply = "Score:[[{}]]/[[{}]]/[[{}]]\n".format(*scores) + prose(_VERDICT_BYTES)
+        scores, reply = verdict(random, prose)
         if random.random() < 0.005:
             scores, reply = [1, 1, 1], "I cannot evaluate this."
         history += f" user：{turn['user']}\n assistant："

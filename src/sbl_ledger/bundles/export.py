@@ -8,23 +8,19 @@ from hashlib import sha256
 from pathlib import Path
 
 from sbl_ledger.bundles import layout, summary, table_files
-from sbl_ledger.bundles.calls import AbsentCalls, held_calls
+from sbl_ledger.bundles.copying import Copier
 from sbl_ledger.bundles.lineage import Lineage
 from sbl_ledger.disclosures import Account, disclose
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.extent import Extent
 from sbl_ledger.domain.filters import RUN_KEYS, Where
 from sbl_ledger.domain.names import choose
-from sbl_ledger.domain.proxied.forms import form_of
 from sbl_ledger.domain.state import State
-from sbl_ledger.domain.texts import Absent
 from sbl_ledger.errors import BadInput, LedgerError
 from sbl_ledger.formats import bags, text
 from sbl_ledger.formats.outputs import check_ending, whole_file
 from sbl_ledger.graph.projection import Projection
-from sbl_ledger.ledger import blobs
 from sbl_ledger.ledger.log import Log
-from sbl_ledger.ledger.rows import Header, Row
 from sbl_ledger.ledger.writer import Writer
 from sbl_ledger.tables.asking import ask
 from sbl_ledger.tables.overview import FINAL, main_tables
@@ -57,13 +53,13 @@ def export(
         pass  # so that little is left to project under the lock
     with (
         whole_file(path) as file,
-        zipfile.ZipFile(file, "w") as archive,
+        zipfile.ZipFile(file, "w", compresslevel=bags.LEVEL) as archive,
         tempfile.TemporaryFile(dir=path.parent) as spool,
     ):
         bag = bags.BagWriter(archive)
         events = bags.Hashing(spool)  # a zip takes one member at a time, so the events wait for the blobs
         with bag.stream(layout.BLOBS, is_compressed=True) as texts:
-            copier = _Copier(log, extent, events, texts)
+            copier = Copier(log, extent, events, texts)
             with writer.reporter.task("Exporting", log.size) as advance:
                 copier.catch_up(advance)
             with writer.exclusive():
@@ -78,7 +74,7 @@ def export(
                 tables = [table for name, table in main.items() if name.removesuffix(FINAL) == table.metric.table]
                 copier.catch_up(lambda done: None)
                 documents = {
-                    **_documents(log, extent, account, tables, copier.lineage),
+                    **_documents(log, extent, account, tables, Lineage(log, copier.works)),
                     layout.INFO: layout.bag_info(f"{log.authority.origin}/{log.size}", organisation),
                     **render(extent, account, main),
                 }
@@ -124,81 +120,3 @@ def _documents(
     for member, its_tables in table_files.by_member(tables).items():
         documents[member] = table_files.csv_of(its_tables).encode()
     return documents
-
-
-class _Copier:
-    """Writes every header, and the bodies and texts that the bundle holds."""
-
-    def __init__(self, log: Log, extent: Extent, events: bags.Hashing, texts: bags.Hashing) -> None:
-        self._log = log
-        self._extent = extent
-        self._events = events
-        self._texts = texts
-        self._copied = 0
-        self._is_whole: dict[bytes, bool] = {}
-        """For each blob that is written: whether it is in one piece, so that it can be a part of another."""
-        self.erased = log.state().erased_roles
-        self.lineage = Lineage(log)
-        self._held_calls = held_calls(log, extent)
-        self.absent_calls = AbsentCalls()
-
-    def catch_up(self, advance: Callable[[int], None]) -> None:
-        """Copies the events that were recorded since the last call."""
-        start = self._copied
-        self._copied = self._log.size
-        for row, header in self._log.rows(start, self._copied):
-            advance(1)
-            event = self._held_event(row, header)
-            if event is None:
-                self.absent_calls.add(header)
-                self._events.write(layout.event_line(row.header))
-                continue
-            # The seal's checkpoint covers every event. An earlier one is needed only to authorise a change of keys.
-            checkpoint = row.checkpoint if isinstance(event.body, ev.KeysChanged) else b""
-            self._events.write(layout.event_line(row.header, row.body, checkpoint))
-            self.lineage.add(event)
-            if self._extent.holds_text_of(event.body):
-                self._copy_texts(event)
-
-    def _held_event(self, row: Row, header: Header) -> ev.Event | None:
-        """None if the bundle has only its header."""
-        need = self._extent.need(header.type, header.scope)
-        if need == "excluded":
-            return None
-        event = self._log.decode(row, header)
-        if need == "optional" and not self._is_only_about_held_runs(event):
-            return None
-        return event
-
-    def _is_only_about_held_runs(self, event: ev.Event) -> bool:
-        body = event.body
-        if isinstance(body, ev.CallForwarded):
-            if (
-                body.method == "GET" and form_of(body.method, body.path) == "auxiliary"
-            ):  # a list of models, which holds nobody's text
-                self._held_calls.add(event.index)
-            return event.index in self._held_calls
-        if isinstance(body, ev.CallReturned):
-            return body.request in self._held_calls
-        return isinstance(body, ev.MetricComputed) and self._extent.left_out.isdisjoint(body.runs)
-
-    def _copy_texts(self, event: ev.Event) -> None:
-        """A raw record or a prompt may be stored in parts that are the event's other texts, so it comes after them."""
-        for role in sorted(event.body.blobs, key=lambda role: role in ("raw", "prompt")):
-            if (event.index, role) not in self.erased:
-                self._copy(event.body.blobs[role])
-
-    def _copy(self, name: str) -> None:
-        """As it is stored, unless that would take a part that the bundle does not have."""
-        digest = bytes.fromhex(name)
-        if digest in self._is_whole:
-            return
-        try:
-            data = self._log.blob(name)
-            packed = self._log.store.blob(name)
-        except Absent:
-            return
-        if packed is None or not all(self._is_whole.get(bytes.fromhex(part)) for part in blobs.parts_of(packed)):
-            packed = blobs.pack(data)
-        self._is_whole[digest] = packed.codec == "zlib"
-        self._texts.write(layout.blob_record(name, packed))

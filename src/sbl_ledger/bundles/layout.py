@@ -3,11 +3,10 @@
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from sbl_ledger.formats.bags import Hashing
-from sbl_ledger.ledger.blobs import MAX_BLOB, BadBlob, Packed, parts_of
+from sbl_ledger.ledger.blobs import MAX_BLOB, Packed, parts_of_all
 from sbl_ledger.ledger.rows import MAX_BODY, Malformed
 
 EVENTS = "data/ledger/events.txt"
@@ -67,14 +66,18 @@ def read_events(member: Hashing) -> Iterator[EventLine]:
         if not line.endswith(b"\n") or line.count(b"\t") != 2:
             raise Malformed("a line is malformed, or past the size limit")
         header, body, spelled = line[:-1].split(b"\t")
-        checkpoint = b64decode(spelled, validate=True)
-        if b64encode(checkpoint) != spelled:
+        checkpoint = spelled and b64decode(spelled, validate=True)
+        if spelled and b64encode(checkpoint) != spelled:
             raise Malformed("a checkpoint's base64 is malformed")
         yield EventLine(header, body, checkpoint)
 
 
 def blob_record(name: str, packed: Packed) -> bytes:
     return bytes.fromhex(name) + _LETTERS[packed.codec] + len(packed.data).to_bytes(_LENGTH_SIZE) + packed.data
+
+
+def is_whole(record: bytes) -> bool:
+    return record.startswith(_LETTERS["zlib"], _NAME_SIZE)
 
 
 def read_blobs(member: Hashing) -> Iterator[tuple[str, Packed]]:
@@ -93,8 +96,7 @@ def read_blobs(member: Hashing) -> Iterator[tuple[str, Packed]]:
         packed = Packed(_CODECS[letter], data)
         if name in seen:
             raise Malformed(f"blob {name.hex()} stands twice")
-        with suppress(BadBlob):  # step 4 of verification says what is wrong with it
-            if not seen.issuperset(map(bytes.fromhex, parts_of(packed))):
-                raise Malformed(f"blob {name.hex()} has a part that does not come before it")
+        if packed.codec == "parts" and not seen.issuperset(map(bytes.fromhex, parts_of_all([packed]))):
+            raise Malformed(f"blob {name.hex()} has a part that does not come before it")
         seen.add(name)
         yield name.hex(), packed

@@ -39,33 +39,45 @@ class _Work:
         return f"sbl:events-from-{self.first.index}"
 
 
-class Lineage:
-    def __init__(self, log: Log) -> None:
-        self._log = log
-        self._works: dict[_Key, _Work] = {}
-        self._records: dict[str, dict[str, Any]] = defaultdict(dict)
-        self._agents: dict[tuple[str, str], str] = {}
+class Works(dict[_Key, _Work]):
+    """What some events in a row have done."""
 
     def add(self, event: ev.Event) -> None:
         match body := event.body:
+            case ev.LabelRecorded():
+                key = _Key(body.run, body.round, body.rater)
             case ev.ItemRecorded():
                 key = _ITEMS
             case ev.DialogueRecorded():
                 key = _Key(body.run, "dialogues")
             case ev.ResponseRecorded():
                 key = _Key(body.run, "responses")
-            case ev.LabelRecorded():
-                key = _Key(body.run, body.round, body.rater)
             case _:
                 return
-        if key not in self._works:
-            self._works[key] = _Work(first=event, last=event)
-        work = self._works[key]
+        if key not in self:
+            self[key] = _Work(first=event, last=event)
+        work = self[key]
         work.last = event
         work.number += 1
         work.actors.add(event.actor)
         if body.source:
             work.files.add(body.source.file)
+
+    def extend(self, later: "Works") -> None:
+        for key, more in later.items():
+            work = self.setdefault(key, _Work(more.first, more.last))
+            work.last = more.last
+            work.number += more.number
+            work.actors |= more.actors
+            work.files |= more.files
+
+
+class Lineage:
+    def __init__(self, log: Log, works: Works) -> None:
+        self._log = log
+        self._works = works
+        self._records: dict[str, dict[str, Any]] = defaultdict(dict)
+        self._agents: dict[tuple[str, str], str] = {}
 
     def document(self, tables: Sequence[Table]) -> dict[str, Any]:
         state = self._log.state()

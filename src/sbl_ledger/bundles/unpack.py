@@ -4,9 +4,10 @@ These are the first two points of step 0 of verification, which verify/bundle.py
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import file_digest
 from pathlib import Path
 
@@ -18,14 +19,19 @@ from sbl_ledger.domain.extent import Extent
 from sbl_ledger.errors import BadInput, IntegrityFailure, LedgerError
 from sbl_ledger.formats import bags
 from sbl_ledger.ledger import rows as codec
-from sbl_ledger.ledger.blobs import Packed
+from sbl_ledger.ledger.parallel import side_by_side
 from sbl_ledger.ledger.rows import Header, Malformed, Row
-from sbl_ledger.ledger.sqlite import SqliteStore
+from sbl_ledger.ledger.sqlite import SqliteStore, fill
+from sbl_ledger.ledger.store import Pages, blob_pages
 from sbl_ledger.proof import merkle
 from sbl_ledger.proof.notes import Checkpoint, NoteError
 from sbl_ledger.reporting import Advance, Reporter
 
 _PAGE_BYTES = 4 << 20
+_USUAL_LINE = 600
+_DECODERS = 2
+"""More would only wait for the process that stores."""
+_Lines = list[layout.EventLine]
 
 
 class Bundle:
@@ -48,17 +54,9 @@ class Bundle:
             self.tables = {name: bag.read(name) for name in self.seal.members if name.startswith(layout.TABLES)}
             info = bag.read(layout.INFO) if layout.INFO in self.seal.members else b""
             self.organisation = layout.organisation_in(info)
-            self.store = SqliteStore.create(folder / "ledger.sbl")
-            try:
-                with reporter.task("Unpacking", bag.sizes[layout.EVENTS] + bag.sizes[layout.BLOBS]) as advance:
-                    self._load_blobs(bag, advance)
-                    self._load_events(bag, advance)
-                self._check_hashes(bag)
-                self.store.append([self._row(seal_line, is_seal=True)], {})
-                self._check_left_out()
-            except BaseException:
-                self.store.close()
-                raise
+            fill(folder / "ledger.sbl", self._pages(bag, seal_line, reporter), is_temporary=True)
+            self._check_left_out()
+            self.store = SqliteStore(folder / "ledger.sbl")
         self.extent = self._absent_calls.added_to(self.extent)
         self.store.hold_bundle(str(path), self.extent)
 
@@ -131,33 +129,21 @@ class Bundle:
         if not_runs:
             raise self._failure(f"it leaves out event {min(not_runs)}, which is not a run")
 
-    def _load_blobs(self, bag: bags.BagReader, advance: Advance) -> None:
-        page: dict[str, Packed] = {}
-        size = 0
-        with bag.stream(layout.BLOBS) as member:
-            for name, packed in layout.read_blobs(member):
-                page[name] = packed
-                size += layout.BLOB_HEAD_SIZE + len(packed.data)
-                if size > _PAGE_BYTES:
-                    self.store.append([], page)
-                    advance(size)
-                    page, size = {}, 0
-        self.store.append([], page)
+    def _pages(self, bag: bags.BagReader, seal: layout.EventLine, reporter: Reporter) -> Pages:
+        """All that the ledger holds. The seal comes only once the members have the hashes that it gives."""
+        with reporter.task("Unpacking", bag.sizes[layout.EVENTS] + bag.sizes[layout.BLOBS]) as advance:
+            with bag.stream(layout.BLOBS) as member:
+                for blobs in blob_pages(layout.read_blobs(member)):
+                    yield [], blobs
+                    advance(sum(layout.BLOB_HEAD_SIZE + len(packed.data) for packed in blobs.values()))
+            with bag.stream(layout.EVENTS) as member:
+                events = bag.sizes[layout.EVENTS] // _USUAL_LINE
+                for lines, subjects in _with_subjects(_in_pages(layout.read_events(member), advance), events):
+                    yield list(map(self._row, lines, subjects)), {}
+        self._check_hashes(bag)
+        yield [self._row(seal, self.seal.subject(), is_seal=True)], {}
 
-    def _load_events(self, bag: bags.BagReader, advance: Advance) -> None:
-        page: list[Row] = []
-        size = 0
-        with bag.stream(layout.EVENTS) as member:
-            for line in layout.read_events(member):
-                page.append(self._row(line))
-                size += len(line.header) + len(line.body) + len(line.checkpoint)
-                if size > _PAGE_BYTES:
-                    self.store.append(page, {})
-                    advance(size)
-                    page, size = [], 0
-        self.store.append(page, {})
-
-    def _row(self, line: layout.EventLine, is_seal: bool = False) -> Row:
+    def _row(self, line: layout.EventLine, subject: str | Malformed, is_seal: bool = False) -> Row:
         """The next event, as a ledger stores it."""
         index = self._frontier.size
         try:
@@ -169,7 +155,8 @@ class Bundle:
                 raise Malformed("it has a checkpoint, which only a change of keys and the seal have")
             if not line.body:
                 self._absent_calls.add(header)
-            subject = codec.decode(header, line.body).body.subject() if line.body else ""
+            if isinstance(subject, Malformed):
+                raise subject
         except Malformed as error:
             raise self._failure(f"event {index}: {error}") from None
         nodes = codec.stored_nodes(self._frontier.append(merkle.leaf_hash(line.header)))
@@ -189,3 +176,40 @@ class Bundle:
 
     def _failure(self, what: str) -> IntegrityFailure:
         return IntegrityFailure(f"{self._path}: {what}.", "Do not rely on this bundle.")
+
+
+def _in_pages(lines: Iterable[layout.EventLine], advance: Advance) -> Iterator[_Lines]:
+    page: _Lines = []
+    size = 0
+    for line in lines:
+        page.append(line)
+        size += len(line.header) + len(line.body) + len(line.checkpoint)
+        if size > _PAGE_BYTES:
+            yield page
+            advance(size)
+            page, size = [], 0
+    yield page
+
+
+def _with_subjects(pages: Iterable[_Lines], events: int) -> Iterator[tuple[_Lines, list[str | Malformed]]]:
+    """Bodies are decoded in other processes, while this one stores the pages before them."""
+    waiting = deque[_Lines]()
+
+    def tasks() -> Iterator[Callable[[], list[str | Malformed]]]:
+        for page in pages:
+            waiting.append(page)
+            yield partial(_subjects, [line.header for line in page], [line.body for line in page])
+
+    for subjects in side_by_side(tasks(), events, _DECODERS):
+        yield waiting.popleft(), subjects
+
+
+def _subjects(headers: list[bytes], bodies: list[bytes]) -> list[str | Malformed]:
+    """What each event is filed under, or else what is wrong with it."""
+    subjects: list[str | Malformed] = []
+    for header, body in zip(headers, bodies, strict=True):
+        try:
+            subjects.append(codec.decode(Header.parse(header), body).body.subject() if body else "")
+        except Malformed as error:
+            subjects.append(error)
+    return subjects

@@ -1,5 +1,6 @@
 """The `sbl-ledger` command."""
 
+import gc
 import io
 import os
 import signal
@@ -133,4 +134,5 @@ def main() -> None:
     if address_space_cap():  # or Arrow would reserve 1 GB at a time, and OpenBLAS a buffer for each core
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # as in the processes of ledger/parallel.py
     cli(prog_name="sbl-ledger")

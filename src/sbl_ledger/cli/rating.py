@@ -85,7 +85,7 @@ def correct(
     """
     from sbl_ledger.domain.names import counted
     from sbl_ledger.people import rating
-    from sbl_ledger.tables.changes import STALE_COLUMNS, stale_cells
+    from sbl_ledger.tables.stale import STALE_COLUMNS, stale_cells
 
     if retract == bool(score):
         raise BadInput("give either --score, or --retract.")

@@ -39,6 +39,10 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, defer_build=True)
 
 
+def without_zero_width(text: str) -> str:
+    return text if text.isascii() else ZERO_WIDTH.sub("", text)
+
+
 @lru_cache(maxsize=4096)
 def fold(text: str) -> str:
     """Drops case, spacing and all that NFKC does. Recorded readings rest on it, so it never changes.
@@ -69,6 +73,7 @@ def _words(text: str) -> _Words:
     return _Words(joined, frozenset(breaks))
 
 
+@lru_cache(maxsize=4096)
 def field_key(text: str) -> str:
     """Equal for the spellings of one field or column. Unlike `fold`, it tells `q1_12` from `q11_2`."""
     return _words(text).joined

@@ -25,10 +25,11 @@ class Request:
 def dialogue_blobs(state: State, run: int, index: int, last: int) -> list[str]:
     """The texts of a dialogue up to its turn `last`, in order, with the response to that turn if there is one."""
     prompts, dialogue = state.prompts(run, index), state.dialogue(run, index)
-    names = []
+    names, blobs = [], prompts.blobs
     for turn in range(1, last + 1):
-        reply = prompts.blobs[f"assistant.{turn}"] if prompts.is_golden and turn < last else dialogue.answer_text(turn)
-        names += [prompts.blobs[f"user.{turn}"], *([reply] if reply else [])]
+        names.append(blobs[f"user.{turn}"])
+        if reply := blobs[f"assistant.{turn}"] if prompts.is_golden and turn < last else dialogue.answer_text(turn):
+            names.append(reply)
     return names
 
 
@@ -40,10 +41,10 @@ def goal_blobs(state: State, item: int) -> list[str]:
 
 def judged_blobs(state: State, run: int, item: int, last: int, whole: bool = False) -> list[str]:
     """Every text that a judge of the turn `last`, or of the `whole` dialogue, may have seen."""
-    prompts, dialogue = state.prompts(run, item), state.dialogue(run, item)
+    prompts = state.prompts(run, item)
     names = dialogue_blobs(state, run, item, last)
     if whole and prompts.is_golden:
-        names += filter(None, map(dialogue.answer_text, range(1, last)))
+        names += filter(None, map(state.dialogue(run, item).answer_text, range(1, last)))
     if not prompts.is_own:
         return names
     system = [prompts.blobs["system"]] if "system" in prompts.blobs else []

@@ -1,8 +1,13 @@
-"""What the events so far have established. Each subject is read only when it is first asked about."""
+"""What the events so far have established. Each subject is read only when it is first asked about.
+
+The containers are filled in place, so one that was handed out stays current. A run, a file or a dialogue that has an
+entry has been read.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, MutableMapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, assert_never
 
 from sbl_ledger.domain import events as ev
@@ -130,6 +135,8 @@ class State:
         self._raters: dict[int, set[str]] = defaultdict(set)
         self._plans: dict[int, Plan] = defaultdict(Plan)
         self._dialogues: dict[tuple[int, int], Dialogue] = defaultdict(Dialogue)
+        self._prompts: dict[int, Prompts] = {}
+        """Those of the items, as far as they were asked for."""
         self._aside: MutableMapping[str, _SetAside] = new_table()
         self._retractions: dict[int, int] = {}
         self._versions: dict[int, list[int]] = {}
@@ -141,7 +148,8 @@ class State:
         self._drafts: dict[str, dict[int, ev.DraftAsked | ev.DraftAnswered]] = defaultdict(dict)
         self._lengths: dict[int, ev.Length] = {}
         self._vocabularies: dict[tuple[int, ...], ev.VocabularyCounted] = {}
-        self._lacks_benchmark = False
+        self._lacks_benchmark: bool | None = None
+        """None until it is asked, or an event says."""
         self.open_calls: dict[int, ev.CallForwarded] = {}
         """Those that it has seen forwarded, and not yet returned. The ledger's earlier calls are never loaded."""
         self._first_call: int | None = None
@@ -149,7 +157,9 @@ class State:
 
     @property
     def lacks_benchmark(self) -> bool:
-        self._load(ev.LedgerCreated.SUBJECT)
+        if self._lacks_benchmark is None:
+            self._lacks_benchmark = False
+            self._load(ev.LedgerCreated.SUBJECT)
         return self._lacks_benchmark
 
     def has_returned(self, call: int) -> bool:
@@ -158,15 +168,16 @@ class State:
         return any(self._history(ev.reply_subject(call)))
 
     def file(self, sha256: str) -> ev.FileImported | None:
-        self._load(ev.file_subject(sha256))
+        if sha256 not in self._files:
+            self._load(ev.file_subject(sha256))
         return self._files.get(sha256)
 
-    @property
+    @cached_property
     def items(self) -> Mapping[int, ev.ItemRecorded]:
         self._load(ev.ItemRecorded.SUBJECT)
         return self._items
 
-    @property
+    @cached_property
     def item_keys(self) -> Mapping[str, int]:
         """From a key to its latest version."""
         self._load(ev.ItemRecorded.SUBJECT)
@@ -195,22 +206,22 @@ class State:
     def status(self, item: int) -> Status:
         return self.curation.statuses.get(item, "submitted" if self.items[item].author else "imported")
 
-    @property
+    @cached_property
     def curation(self) -> Curation:
         self._load(ev.Curating.SUBJECT)
         return self._curation
 
-    @property
+    @cached_property
     def people(self) -> People:
         self._load(ev.OfPeople.SUBJECT)
         return self._people
 
-    @property
+    @cached_property
     def samples(self) -> dict[int, ev.SampleDrawn]:
         self._load(ev.SampleDrawn.SUBJECT)
         return self._samples
 
-    @property
+    @cached_property
     def studies(self) -> dict[int, ev.StudyRegistered]:
         """Every registration, amendments too."""
         self._load(ev.StudyRegistered.SUBJECT)
@@ -220,7 +231,7 @@ class State:
         self._load(ev.draft_subject(key))
         return self._drafts[key]
 
-    @property
+    @cached_property
     def rubrics(self) -> dict[int, ev.RubricRecorded]:
         self._load(ev.RubricRecorded.SUBJECT)
         return self._rubrics
@@ -228,7 +239,7 @@ class State:
     def find_rubric(self, key: tuple[str, str]) -> int | None:
         return next((index for index, rubric in self.rubrics.items() if rubric.key == key), None)
 
-    @property
+    @cached_property
     def runs(self) -> dict[int, ev.RunOpened]:
         self._load(ev.RunOpened.SUBJECT)
         return self._runs
@@ -238,26 +249,37 @@ class State:
         return self._run_keys.get(key)
 
     def judges(self, run: int) -> dict[str, ev.JudgeAssigned]:
-        self._load(ev.JudgeAssigned.SUBJECT)
+        if run not in self._judges:
+            self._load(ev.JudgeAssigned.SUBJECT)
         return self._judges[run]
 
     def raters(self, run: int) -> set[str]:
-        self._load(ev.RaterJoined.SUBJECT)
+        if run not in self._raters:
+            self._load(ev.RaterJoined.SUBJECT)
         return self._raters[run]
 
     def plan(self, run: int) -> Plan:
-        self._load(ev.plan_subject(run))
+        if run not in self._plans:
+            self._load(ev.plan_subject(run))
         return self._plans[run]
 
     def dialogue(self, run: int, item: int) -> Dialogue:
-        self._load(ev.dialogue_subject(run, item))
+        if (run, item) not in self._dialogues:
+            self._load(ev.dialogue_subject(run, item))
         return self._dialogues[run, item]
 
     def prompts(self, run: int, item: int) -> Prompts:
         if own := self.dialogue(run, item).own:
             return own
-        body = self.items[item]
-        return Prompts(item, body.turns, body.blobs, is_own=False, is_golden=self.benchmark.context == "golden")
+        if item not in self._prompts:
+            body, is_golden = self.items[item], self.benchmark.context == "golden"
+            self._prompts[item] = Prompts(item, body.turns, body.blobs, is_own=False, is_golden=is_golden)
+        return self._prompts[item]
+
+    def texts_of(self, run: int, item: int) -> list[str]:
+        """The blobs of a dialogue's prompts and responses."""
+        responses = self.dialogue(run, item).responses.values()
+        return [*self.prompts(run, item).blobs.values(), *(each.text for each in responses if each.text)]
 
     def dialogues(self, run: int, items: Iterable[int]) -> dict[int, Dialogue]:
         """Many at once, which is much quicker than one by one."""
@@ -273,31 +295,32 @@ class State:
             self._aside[subject] = _SetAside(run, item, dialogue)
             self._loaded.discard(subject)
         self._dialogues.clear()
+        self._prompts.clear()
 
-    @property
+    @cached_property
     def retractions(self) -> dict[int, int]:
         """From a retracted metric to the event that retracted it."""
         self._load(ev.MetricRetracted.SUBJECT)
         return self._retractions
 
-    @property
+    @cached_property
     def lengths(self) -> dict[int, ev.Length]:
         self._load(ev.Counting.SUBJECT)
         return self._lengths
 
-    @property
+    @cached_property
     def vocabularies(self) -> dict[tuple[int, ...], ev.VocabularyCounted]:
         """By the items that each is of."""
         self._load(ev.Counting.SUBJECT)
         return self._vocabularies
 
-    @property
+    @cached_property
     def erased(self) -> dict[str, int]:
         """From a blob to the latest event that erased it. A later event may have brought the same text again."""
         self._load(ev.TextErased.SUBJECT)
         return self._erased
 
-    @property
+    @cached_property
     def erased_roles(self) -> set[tuple[int, str]]:
         """The events that lost a text, each with its role."""
         self._load(ev.TextErased.SUBJECT)
@@ -320,7 +343,9 @@ class State:
 
     def apply(self, index: int, body: ev.AnyBody) -> None:
         """Takes in a new event that the rules have admitted."""
-        if not isinstance(body, ev.CallForwarded | ev.CallReturned):
+        if isinstance(body, ev.InDialogue):
+            self.dialogue(body.run, body.item)
+        elif not isinstance(body, ev.CallForwarded | ev.CallReturned):
             self._load(body.subject())
         self._fold(index, body)
 
@@ -374,6 +399,8 @@ class State:
                     dialogue.labels[seat(response, body.round, body.rater)] = index
                 if body.signed:
                     dialogue.signed += ((body.turn, body.signed),)
+            case ev.JudgmentRecorded():
+                self._close(body, body.rater)
             case ev.ResponseRecorded():
                 dialogue = self._dialogues[body.run, body.item]
                 answered = body.outcome == "answered"
@@ -381,8 +408,6 @@ class State:
                 if answered:
                     dialogue.answers[body.turn] = index
                 self._close(body, None)
-            case ev.JudgmentRecorded():
-                self._close(body, body.rater)
             case ev.RequestSent():
                 self._dialogues[body.run, body.item].open_requests[index] = body
             case ev.DialogueRecorded():

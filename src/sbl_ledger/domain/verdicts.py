@@ -127,11 +127,16 @@ def _character(char: str) -> str:
     char = char.translate(NARROW)
     if char in SPACE:
         return f"[{SPACE}]++"
+    return f"[{re.escape(forms_of(char))}]" if char.isascii() else re.escape(char)
+
+
+def forms_of(char: str) -> str:
+    """The characters that stand for one that is no space."""
+    char = char.translate(NARROW)
     if not char.isascii():
-        return re.escape(char)
+        return char
     forms = dict.fromkeys(char.lower() + char.upper())
-    alike = [*forms, *(chr(ord(form) + WIDE) for form in forms), {"[": "【", "]": "】"}.get(char, "")]
-    return f"[{re.escape(''.join(alike))}]"
+    return "".join([*forms, *(chr(ord(form) + WIDE) for form in forms), {"[": "【", "]": "】"}.get(char, "")])
 
 
 def any_spelling(spellings: list[str]) -> str:

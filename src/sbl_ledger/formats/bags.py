@@ -22,6 +22,8 @@ MAX_DOCUMENT = 64 << 20
 MAX_RATIO = 50
 """All members together unpack to at most `MAX_DOCUMENT`, and this many times the zip's size."""
 CHUNK = 1 << 20
+LEVEL = 1
+"""Of deflate. The default takes more than twice as long over the events, and saves a tenth of their bytes."""
 _NAME = re.compile(rf"{TOP}(?:[A-Za-z0-9][A-Za-z0-9._-]*(?:/|\Z))*")
 
 
@@ -73,11 +75,10 @@ class BagWriter:
     @contextmanager
     def stream(self, name: str, is_compressed: bool = False) -> Iterator[Hashing]:
         """One member can be open at a time."""
-        info = zipfile.ZipInfo(TOP + name)
-        info.compress_type = zipfile.ZIP_STORED if is_compressed else zipfile.ZIP_DEFLATED
-        info.external_attr = 0o100644 << 16
-        with self._archive.open(info, "w", force_zip64=True) as member:
+        self._archive.compression = zipfile.ZIP_STORED if is_compressed else zipfile.ZIP_DEFLATED
+        with self._archive.open(TOP + name, "w", force_zip64=True) as member:
             yield (hashing := Hashing(member))
+        self._archive.getinfo(TOP + name).external_attr = 0o100644 << 16
         self.hashes[name] = hashing.digest.hexdigest()
 
     def add(self, name: str, data: bytes) -> None:

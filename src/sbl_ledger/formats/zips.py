@@ -6,9 +6,10 @@ Another program may then show a reader other files than those that were verified
 
 import io
 import struct
-import zlib
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
+
+from zlib_ng import zlib_ng as zlib
 
 STORED, DEFLATED = 0, 8
 _HAS_DESCRIPTOR = 0x08
@@ -204,7 +205,7 @@ def _inflated(pieces: Iterator[bytes]) -> Iterator[bytes]:
             while piece := stream.decompress(packed, 16 * _CHUNK):
                 yield piece
                 packed = b"" if stream.eof else stream.unconsumed_tail
-        except zlib.error:
+        except zlib.error:  # type: ignore[misc]  # its stub does not say that this is a class
             raise BadZip("it cannot be inflated") from None
         if stream.unused_data:
             break

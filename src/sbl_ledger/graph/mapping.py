@@ -4,6 +4,7 @@ A row has its values in the order that `schema.py` gives for its kind. `at` is t
 """
 
 import json
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -12,13 +13,13 @@ from typing import assert_never
 from urllib.parse import urlsplit
 
 from sbl_ledger.domain import events as ev
-from sbl_ledger.domain.benchmark import Criterion
+from sbl_ledger.domain.benchmark import Criterion, Score
 from sbl_ledger.domain.digests import item_digest, rubric_digest, settings_digest, tuning_digest
 from sbl_ledger.domain.proxied.forms import form_of
 from sbl_ledger.domain.replies.reading2 import ending_of
 from sbl_ledger.domain.studies import fixed_settings, recorded_settings
 from sbl_ledger.graph import schema as g
-from sbl_ledger.graph.times import Clock, stamp
+from sbl_ledger.graph.times import stamp
 from sbl_ledger.ledger.log import Log
 
 _NO_CALL = (None,) * 8
@@ -28,30 +29,19 @@ _CUT_IN_FILE = (None, None, None, True, None, None, None, None)
 class Mapping:
     def __init__(self, log: Log) -> None:
         self._log = log
-        self._state = log.state()
-        self._files: dict[str, int | None] = {}
-        """From a file's hash to the latest event so far that names it."""
+        self._criteria = log.benchmark.criterion
+        self._imports: dict[str, list[int]] = {}
+        """From a file's hash to the events that name it."""
+        self._score = lru_cache(maxsize=4096)(self._value_and_rank)
 
     def rows(self, events: Iterable[ev.Event]) -> g.Rows:
         """Of some events, each by itself."""
         rows: g.Rows = {kind: [] for kind in g.KINDS}
         for event in events:
-            self._files.clear()
-            self._add(rows, event.index, event.body)
+            self.add(rows, event.index, event.body)
         return rows
 
-    def rows_between(self, start: int, stop: int) -> g.Rows:
-        """Of the events [start, stop). One that a bundle leaves out still has its time."""
-        log, clock = self._log, Clock(self._log, start)
-        rows: g.Rows = {kind: [] for kind in g.KINDS}
-        for row, header in log.rows(start, stop):
-            if setback := clock.move_to(header):
-                rows[g.SETBACK].append(setback)
-            if row.body or not log.store.extent:
-                self._add(rows, header.position, log.decode(row, header).body)
-        return rows
-
-    def _add(self, rows: g.Rows, at: int, body: ev.AnyBody) -> None:
+    def add(self, rows: g.Rows, at: int, body: ev.AnyBody) -> None:
         match body:  # the most frequent types first
             case ev.LabelRecorded():
                 self._add_label(rows, at, body)
@@ -104,7 +94,7 @@ class Mapping:
                     rows[g.PINS].append((at, body.release))
                 rows[g.INCLUDES] += [(at, item) for item in body.items]
             case ev.JudgeAssigned():
-                verdicts = _listed(body.verdicts or self._state.benchmark.verdicts)
+                verdicts = _listed(body.verdicts or self._log.benchmark.verdicts)
                 rows[g.JUDGE].append((at, body.rater, body.model, body.parser, verdicts))
                 rows[g.JUDGES].append((at, body.run))
             case ev.MetricComputed():
@@ -152,7 +142,6 @@ class Mapping:
                 rows[g.SETTINGS].append((at, body.run, body.rater or "", *digests, _listed(body.rubrics)))
                 rows[g.WORKS_BY] += [(at, rubric) for rubric in body.rubrics or ()]
             case ev.FileImported():
-                self._files[body.sha256] = at
                 rows[g.FILE].append((at, body.kind, body.duplicates))
             case ev.TextErased():
                 rows[g.ERASED_TEXT] += [
@@ -187,20 +176,21 @@ class Mapping:
         return *call, body.run, self._file(at, body.source.file) if body.source else None
 
     def _file(self, at: int, sha256: str) -> int | None:
-        if sha256 not in self._files:
-            self._files[sha256] = max(
-                (each.index for each in self._log.about(ev.file_subject(sha256), size=at)), default=None
-            )
-        return self._files[sha256]
+        """The latest event before `at` that names it."""
+        if sha256 not in self._imports:
+            self._imports[sha256] = [each.index for each in self._log.about(ev.file_subject(sha256))]
+        earlier = bisect_left(self._imports[sha256], at)
+        return self._imports[sha256][earlier - 1] if earlier else None
+
+    def _value_and_rank(self, name: str, score: Score) -> tuple[int, int]:
+        criterion = self._criteria[name]
+        return score if isinstance(score, int) else _coarse(criterion, score), criterion.rank(score)
 
     def _add_label(self, rows: g.Rows, at: int, label: ev.LabelRecorded) -> None:
-        criteria = self._state.benchmark.criterion
         rows[g.LABEL].append((at, label.round, label.rater, label.flag, label.run))
         rows[g.RATES] += [(at, response) for response in label.responses]
         for name, score in label.scores.items():
-            criterion = criteria[name]
-            value = score if isinstance(score, int) else _coarse(criterion, score)
-            rows[g.SCORES].append((at, name, value, criterion.rank(score)))
+            rows[g.SCORES].append((at, name, *self._score(name, score)))
         if label.judgment is not None:
             rows[g.READ_FROM].append((at, label.judgment))
         if label.supersedes is not None:
@@ -225,9 +215,10 @@ class Mapping:
     def _first_use(self) -> dict[tuple[str, str], int]:
         """From a facet and a value to the item that brings their tag into being."""
         first: dict[tuple[str, str], int] = {}
-        for index, item in self._state.items.items():
-            for facet_and_value in item.facets.items():
-                first.setdefault(facet_and_value, index)
+        for event in self._log.about(ev.ItemRecorded.SUBJECT):
+            if isinstance(event.body, ev.ItemRecorded):
+                for facet_and_value in event.body.facets.items():
+                    first.setdefault(facet_and_value, event.index)
         return first
 
 

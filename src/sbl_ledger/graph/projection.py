@@ -12,7 +12,7 @@ from pathlib import Path
 
 from sbl_ledger.errors import BadInput
 from sbl_ledger.graph.engine import Engine, GraphFault, Marker
-from sbl_ledger.graph.frames import pages
+from sbl_ledger.graph.frames import Derived, pages
 from sbl_ledger.ledger.locks import waiting_lock
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.reporting import Reporter
@@ -29,8 +29,10 @@ def _graph_id(log: Log) -> str:
 class Projection:
     """The graph of a ledger: in the Neo4j at `location`, or embedded in that folder, or else beside the ledger."""
 
-    def __init__(self, log: Log, location: str | None, reporter: Reporter) -> None:
+    def __init__(self, log: Log, location: str | None, reporter: Reporter, known: Derived | None = None) -> None:
+        """`known` is what the caller has derived from this ledger's events already."""
         self.log = log
+        self.known = known
         self.reporter = reporter
         self._url: str | None = None
         self._folder: Path | None = None
@@ -105,7 +107,7 @@ class Projection:
         size = self.log.size
         with self.reporter.task("Projecting events", size - marker.size) as advance:
             while marker.size < size:
-                for start, stop, frames in pages(self.log, marker.size, size, engine.PAGE):
+                for start, stop, frames in pages(self.log, marker.size, size, engine.PAGE, self.known):
                     engine.load(frames, marker, marker._replace(size=stop, root=self.log.root_at(stop).hex()))
                     marker = self.adopt(engine)
                     advance(marker.size - start)

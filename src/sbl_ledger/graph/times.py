@@ -15,20 +15,20 @@ _TO_THE_MINUTE = len("2026-01-31T23:59")
 
 
 class Clock:
-    """It follows the headers from the event `start` on."""
+    """It follows headers in rising order. After a gap, it looks up the one before."""
 
-    def __init__(self, log: Log, start: int) -> None:
-        self._time = _time_of(log, start - 1) if start else ""
-        self._minute = _minute(self._time)
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._next = 0
+        self._time = ""
 
     def move_to(self, header: Header) -> Values | None:
         """A Setback, if the event is dated in an earlier minute than the one before it."""
-        time = header.time[:_TO_THE_MINUTE]
-        if time == self._time:
+        before = self._time if header.position == self._next else _time_of(self._log, header.position - 1)
+        self._next, self._time = header.position + 1, header.time[:_TO_THE_MINUTE]
+        if self._time == before or _minute(self._time) >= _minute(before):
             return None
-        before = self._minute
-        self._time, self._minute = time, _minute(time)
-        return (header.position, self._minute, before) if self._minute < before else None
+        return header.position, _minute(self._time), _minute(before)
 
 
 def stamp(log: Log, at: int, body: ev.CheckpointTimestamped) -> list[Values]:

@@ -78,8 +78,7 @@ class AnswerDraft:
     """The turns, from 1, whose answers ended at the token limit."""
 
 
-@dataclass(frozen=True, slots=True)
-class JudgmentDraft:
+class JudgmentDraft(NamedTuple):
     """A judge's raw reply."""
 
     place: Place
@@ -91,7 +90,7 @@ class JudgmentDraft:
     turn: int | None = None
     """None for a record that judges no turn."""
     reply: str | None = None
-    prompt: str | None = field(default=None, repr=False)
+    prompt: str | None = None
     claimed: dict[str, Score] | None = None
     """The scores that the file itself took from the reply."""
     cut: bool = False

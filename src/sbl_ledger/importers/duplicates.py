@@ -1,7 +1,6 @@
 """Reading an import's files so that, of several records of the same thing, one is kept."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, MutableMapping
-from dataclasses import dataclass
 from hashlib import blake2b
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -18,8 +17,7 @@ class Placed(Protocol):
 D = TypeVar("D", bound=Placed)
 
 
-@dataclass(frozen=True, slots=True)
-class Identity:
+class Identity(NamedTuple):
     """Records with the same `key` are duplicates. They are identical if their `content` is too."""
 
     key: Hashable

@@ -64,6 +64,8 @@ class ItemFinder:
         self._job = job
         self._state = job.state
         self.languages = Languages(job.state, language)
+        self._without_clash: tuple[ItemRef, int] | None = None
+        """The last that was looked at. A record may give several drafts."""
 
     def find(self, ref: ItemRef, place: Place, model: str | None = None) -> int:
         """The item whose key the record gives, or whose id it gives in a language that can be told."""
@@ -91,8 +93,10 @@ class ItemFinder:
         return index
 
     def remark_on_clash(self, ref: ItemRef, index: int, place: Place, noun: str) -> None:
-        if self._clash(ref, index):
+        if (ref, index) != self._without_clash and self._clash(ref, index):
             self._job.tally.remark(place, noun, "with other facets than the item's: is the language right?")
+        else:
+            self._without_clash = ref, index
 
     def _clash(self, ref: ItemRef, index: int) -> str | None:
         """A facet on which a record disagrees with its item: a sign of the wrong language or release."""

@@ -1,7 +1,7 @@
 """Events and blobs on their way into a ledger, each checked by the rules as it is added."""
 
 from collections.abc import Iterable, Iterator, MutableMapping, Sequence
-from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import Protocol
 
@@ -44,7 +44,7 @@ class Tail:
 
     def sealed(self, *keys: SigningKey) -> list[rows.Row]:
         checkpoint = Checkpoint(keys[0].verifier.name, self.frontier.size, self.frontier.root())
-        return [*self.rows[:-1], self.rows[-1]._replace(checkpoint=checkpoint.signed_by(*keys).note())]
+        return [*self.rows[:-1], replace(self.rows[-1], checkpoint=checkpoint.signed_by(*keys).note())]
 
 
 class Lookout(Protocol):
@@ -84,6 +84,7 @@ class Batch:
         self.rules = Rules(Context(log.id, self.state, self.blob, self.event))
         self._recent: dict[str, bytes] = {}
         self._recent_bytes = 0
+        self._expected: tuple[int, int] | None = None
 
     def add(self, body: ev.AnyBody) -> int:
         self.rules.admit(self.tail.frontier.size, body)
@@ -122,6 +123,12 @@ class Batch:
     def text(self, name: str) -> str:
         return to_text(self.blob(name))
 
+    def expect_dialogue(self, run: int, item: int) -> None:
+        """Says that texts of this dialogue are about to be read, so that they are fetched together."""
+        if (run, item) != self._expected:
+            self._expected = run, item
+            self.log.blobs.expect(self.state.texts_of(run, item))
+
     def next_record(self) -> None:
         """Says that the caller holds no dialogue of `state`. A batch that is kept on disk then frees memory."""
 
@@ -156,7 +163,10 @@ class Batch:
             if packed := self.blobs.get(name):
                 if (self.log.store.blob(name) or packed).codec == "zlib":
                     yield name, self.blob(name)
-            else:
-                with suppress(blobs.BadBlob):
-                    if data := self.log.blobs.whole(name):
-                        yield name, data
+                continue
+            try:
+                data = self.log.blobs.whole(name)
+            except blobs.BadBlob:
+                continue
+            if data:
+                yield name, data

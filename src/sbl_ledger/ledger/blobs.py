@@ -1,9 +1,11 @@
 """Blobs: named by the hash of their bytes, stored compressed, whole or in parts (docs/format.md)."""
 
 import re
-import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
+
+from zlib_ng import zlib_ng as zlib
 
 from sbl_ledger.domain.texts import name_of
 from sbl_ledger.errors import BadInput
@@ -14,6 +16,7 @@ _WORTH_SHARING = 64
 """A shorter text costs less inline than the name that would stand for it."""
 
 _MALFORMED_LIST = "has a malformed list of parts"
+_CONTROLS = bytes(range(0x20))
 _NEEDS_ESCAPE = re.compile(rb"[\x00-\x1f]")
 _ESCAPES = {b"\b": b"\\b", b"\t": b"\\t", b"\f": b"\\f", b"\r": b"\\r"}
 
@@ -34,6 +37,8 @@ class MissingBlob(BadBlob):
 def json_escaped(data: bytes) -> bytes:
     """`data` as it stands between the quotes of a JSON string."""
     data = data.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+    if len(data.translate(None, _CONTROLS)) == len(data):  # as in most texts, and much quicker than the pattern
+        return data
     return _NEEDS_ESCAPE.sub(lambda match: _ESCAPES.get(match[0], b"\\u%04x" % match[0][0]), data)
 
 
@@ -62,6 +67,16 @@ def parts_of(packed: Packed) -> list[str]:
     return [content.hex() for kind, content in listing if kind != b"L"]
 
 
+def parts_of_all(blobs: Iterable[Packed]) -> set[str]:
+    """Of those whose list can be read. What is wrong with another is said when it is unpacked."""
+    parts = set()
+    for packed in blobs:
+        if packed.codec == "parts":
+            with suppress(BadBlob):
+                parts.update(parts_of(packed))
+    return parts
+
+
 def _listing(data: bytes) -> Iterator[tuple[bytes, bytes]]:
     position = 0
     while position < len(data):
@@ -81,15 +96,40 @@ def _listing(data: bytes) -> Iterator[tuple[bytes, bytes]]:
 class BlobReader:
     """Gives a blob's bytes only if they hash to its name."""
 
-    def __init__(self, fetch: Callable[[str], Packed | None]) -> None:
+    def __init__(
+        self,
+        fetch: Callable[[str], Packed | None],
+        fetch_many: Callable[[Collection[str]], Mapping[str, Packed]] = lambda names: {},
+    ) -> None:
+        """`fetch_many` may leave out any."""
         self._fetch = fetch
+        self._fetch_many = fetch_many
+        self._ahead: dict[str, Packed] = {}
         self._wholes: dict[str, bytes] = {}
         self._kept = 0
+
+    def expect(self, names: Iterable[str]) -> None:
+        """Fetches blobs that are about to be asked for, and their parts, in place of those expected before."""
+        self._ahead = {}
+        self._fetch_ahead(names)
+        self._fetch_ahead(parts_of_all(self._ahead.values()))
+
+    def expect_parts_of(self, blobs: Iterable[Packed]) -> None:
+        self.expect(parts_of_all(blobs))
+
+    def _fetch_ahead(self, names: Iterable[str]) -> None:
+        if lacking := {name for name in names if name not in self._wholes and name not in self._ahead}:
+            self._ahead.update(self._fetch_many(lacking))
 
     def get(self, name: str) -> bytes:
         if (data := self._wholes.get(name)) is None:
             data = self._keep(name, self._packed(name))
         return data
+
+    def packed(self, name: str) -> Packed:
+        """As it is stored."""
+        self._keep(name, packed := self._packed(name))
+        return packed
 
     def whole(self, name: str) -> bytes | None:
         """A blob that can be a part of another; None for one that is in parts itself."""
@@ -98,12 +138,12 @@ class BlobReader:
         return data
 
     def forget(self) -> None:
-        self._wholes, self._kept = {}, 0
+        self._ahead, self._wholes, self._kept = {}, {}, 0
 
     def _keep(self, name: str, packed: Packed) -> bytes:
         data = self.unpack(name, packed)
         if self._kept > _CACHE:
-            self.forget()
+            self._wholes, self._kept = {}, 0
         if packed.codec != "parts":
             self._wholes[name], self._kept = data, self._kept + len(data) + 200
         return data
@@ -119,7 +159,7 @@ class BlobReader:
         return data
 
     def _packed(self, name: str) -> Packed:
-        if (packed := self._fetch(name)) is None:
+        if (packed := self._ahead.get(name) or self._fetch(name)) is None:
             raise MissingBlob("is missing")
         return packed
 
@@ -146,7 +186,7 @@ def _inflate(data: bytes) -> bytes:
     stream = zlib.decompressobj()
     try:
         inflated = stream.decompress(data, MAX_BLOB + 1)
-    except (zlib.error, TypeError):
+    except (zlib.error, TypeError):  # type: ignore[misc]  # its stub does not say that this is a class
         raise BadBlob("cannot be decompressed") from None
     if not stream.eof or stream.unused_data or len(inflated) > MAX_BLOB:
         raise BadBlob("is cut short, padded or past the size limit")

@@ -24,7 +24,7 @@ class Opened(NamedTuple):
     uri: str
     recorder: SQLiteApplicationRecorder
     connection: sqlite3.Connection
-    """For all but events. The recorder's pool would cost more than the look-up of a blob itself."""
+    """For all but appending events. The recorder's pool would cost more than a look-up itself."""
     is_closed: Event
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import undecided
@@ -10,7 +11,7 @@ from sbl_ledger.domain.state import State
 from sbl_ledger.domain.texts import LEFT_OUT, WITHHELD, Absent, to_text
 from sbl_ledger.errors import BadInput, IntegrityFailure
 from sbl_ledger.ledger import rows as codec
-from sbl_ledger.ledger.blobs import BadBlob, BlobReader, MissingBlob
+from sbl_ledger.ledger.blobs import BadBlob, BlobReader, MissingBlob, Packed
 from sbl_ledger.ledger.rows import Header, Malformed, Row
 from sbl_ledger.ledger.store import PAGE, Store
 from sbl_ledger.ledger.tree import StoredTree
@@ -36,7 +37,7 @@ class Log:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.tree = StoredTree(store)
-        self.blobs = BlobReader(store.blob)
+        self.blobs = BlobReader(store.blob, store.small_blobs)
         self._states: dict[int, State] = {}
         self._erased: dict[str, int] = {}
         self.head = self._checkpoint(self._last_row())
@@ -67,7 +68,7 @@ class Log:
                     raise self._failure(f"it no longer starts with the {old.size} events that it had")
                 self._check_signatures()
             except IntegrityFailure:
-                self.head = old
+                self.head, self.tree = old, StoredTree(self.store)  # nothing that led only to the new root is proven
                 raise
 
     def appended(self, last: Row, adopts: bool = False) -> None:
@@ -103,10 +104,11 @@ class Log:
         return self.decode(row, self._header(row))
 
     def rows(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[Row, Header]]:
-        stop = self.size if stop is None else stop
-        for first in range(start, stop, PAGE):
-            for row in self._rows(first, min(first + PAGE, stop)):
-                yield row, self._header(row)
+        return chain.from_iterable(self.pages(start, self.size if stop is None else stop, PAGE))
+
+    def pages(self, start: int, stop: int, length: int) -> Iterator[list[tuple[Row, Header]]]:
+        for first in range(start, stop, length):
+            yield [(row, self._header(row)) for row in self._rows(first, min(first + length, stop))]
 
     def events(self, start: int = 0, stop: int | None = None, types: Sequence[str] = ()) -> Iterator[ev.Event]:
         """In a bundle, those that it holds."""
@@ -121,6 +123,10 @@ class Log:
             return codec.decode(header, row.body)
         except Malformed as error:
             raise self._failure(f"event {row.position}: {error}") from None
+
+    def held_body(self, row: Row, header: Header) -> ev.AnyBody | None:
+        """None for one that a bundle leaves out."""
+        return self.decode(row, header).body if row.body or not self.store.extent else None
 
     def about(self, *subjects: str, size: int | None = None) -> list[ev.Event]:
         """The events of some subjects among the first `size`. That none is hidden is for `verify` to show."""
@@ -155,9 +161,14 @@ class Log:
         try:
             return self.blobs.get(name)
         except BadBlob as error:
-            if isinstance(error, MissingBlob) and (why := self._why_absent(name)):
-                raise Absent(f"the text with SHA-256 {name}", why) from None
-            raise self._failure(f"blob {name} {error}") from None
+            raise self._explained(name, error) from None
+
+    def packed(self, name: str) -> Packed:
+        """The same, as it is stored."""
+        try:
+            return self.blobs.packed(name)
+        except BadBlob as error:
+            raise self._explained(name, error) from None
 
     def text(self, name: str) -> str:
         return to_text(self.blob(name))
@@ -168,6 +179,11 @@ class Log:
             return self.text(name)
         except Absent as absent:
             return f"[{absent.why}]"
+
+    def _explained(self, name: str, error: BadBlob) -> Absent | IntegrityFailure:
+        if isinstance(error, MissingBlob) and (why := self._why_absent(name)):
+            return Absent(f"the text with SHA-256 {name}", why)
+        return self._failure(f"blob {name} {error}")
 
     def _why_absent(self, name: str) -> str | None:
         if name not in self._erased and not (self.store.extent and self.store.extent.withheld):

@@ -1,5 +1,6 @@
 """Reading a large ledger on all cores. Each process opens the ledger for itself."""
 
+import gc
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -19,6 +20,8 @@ WORTH_IT = 40_000
 """Fewer events are read sooner than processes start."""
 _MOST = 8
 """Each holds some 150 MB."""
+_OBJECTS_PER_COLLECTION = 100_000
+"""Reading events makes many small objects, and hardly any cycle for the garbage collector to find."""
 _IDLE_SECONDS = 5
 """Without a limit, the processes of a command that was killed would wait for ever."""
 
@@ -39,16 +42,31 @@ def over_store(
 
     There are at `most` so many processes. They end with the results, so that the next step has their memory.
     """
-    if events < WORTH_IT or (count := cores()) == 1:
-        yield from (task(store) for task in tasks)
-        return
+    if not _is_shared_out(events):
+        return (task(store) for task in tasks)
+    return _in_processes((partial(_run, store.location, store.name, store.extent, task) for task in tasks), most)
+
+
+def side_by_side(tasks: Iterable[Callable[[], T]], events: int, most: int | None = None) -> Iterator[T]:
+    """The same, for tasks that need no ledger."""
+    return _in_processes(tasks, most) if _is_shared_out(events) else (task() for task in tasks)
+
+
+def _is_shared_out(events: int) -> bool:
+    return events >= WORTH_IT and cores() > 1
+
+
+def _in_processes(tasks: Iterable[Callable[[], T]], most: int | None) -> Iterator[T]:
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
-    count = min(count, most or count)
-    pool, pending = ProcessPoolExecutor(count, timeout=_IDLE_SECONDS), deque[Any]()
+    count = min(cores(), most or cores())
+    pool = ProcessPoolExecutor(
+        count, timeout=_IDLE_SECONDS, initializer=gc.set_threshold, initargs=[_OBJECTS_PER_COLLECTION]
+    )
+    pending = deque[Any]()
     try:
         for task in tasks:
-            pending.append(pool.submit(_run, store.location, store.name, store.extent, task))
+            pending.append(pool.submit(task))
             if len(pending) > count + 1:
                 yield pending.popleft().result()
         while pending:
@@ -60,7 +78,7 @@ def over_store(
 
 
 def over_log(log: Log, tasks: Iterable[Callable[[Log], T]], events: int, most: int | None = None) -> Iterator[T]:
-    if events < WORTH_IT or cores() == 1:
+    if not _is_shared_out(events):
         return (task(log) for task in tasks)
     return over_store(log.store, (partial(_on_log, log.head, task) for task in tasks), events, most)
 

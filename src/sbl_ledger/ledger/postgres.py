@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
@@ -20,7 +20,7 @@ from sbl_ledger import resources
 from sbl_ledger.errors import BadInput, IntegrityFailure, LedgerError
 from sbl_ledger.ledger.blobs import Packed
 from sbl_ledger.ledger.rows import Row
-from sbl_ledger.ledger.store import STREAM, LostRace, Pages, Store, as_stored
+from sbl_ledger.ledger.store import LAST_INDEX, SMALL_BLOB, STREAM, LostRace, Pages, Store, as_rows, as_stored
 from sbl_ledger.reporting import Reporter
 
 T = TypeVar("T")
@@ -187,9 +187,15 @@ class PostgresStore(Store):
             self._datastore.close()
             self._datastore = None
 
-    def _events(self, **span: Any) -> Sequence[StoredEvent]:
+    def _rows(self, start: int, stop: int, limit: int) -> list[Row]:
+        return self._events(gt=start - 1, lte=stop - 1, limit=limit)
+
+    def last_row(self) -> Row | None:
+        return next(iter(self._events(lte=LAST_INDEX, desc=True, limit=1)), None)
+
+    def _events(self, **span: Any) -> list[Row]:
         found: Sequence[StoredEvent] = self._patiently(lambda: self._recorder().select_events(STREAM, **span))
-        return found
+        return as_rows((event.originator_version, event.topic, event.state) for event in found)
 
     def rows_about(self, subjects: Sequence[str]) -> list[Row]:
         """In SQL, because the aggregate recorder cannot select by topic.
@@ -197,8 +203,7 @@ class PostgresStore(Store):
         The application recorder can, but it locks the table to append, which a role that can only append may not do.
         """
         query = "SELECT originator_version, topic, state FROM sbl.events WHERE topic = ANY(%s)"
-        rows = [Row.parse(index, subject, state) for index, subject, state in self._select(query, [list(subjects)])]
-        return sorted(rows, key=lambda row: row.position)
+        return sorted(as_rows(self._select(query, [list(subjects)])), key=lambda row: row.position)
 
     def positions_about(self, subject: str) -> list[int]:
         found = self._select("SELECT originator_version FROM sbl.events WHERE topic = %s", [subject])
@@ -235,6 +240,11 @@ class PostgresStore(Store):
         found = self._select("SELECT codec, data FROM sbl.blobs WHERE name = %s", [bytes.fromhex(name)])
         return Packed(*found[0]) if found else None
 
+    def small_blobs(self, names: Collection[str]) -> dict[str, Packed]:
+        query = "SELECT name, codec, data FROM sbl.blobs WHERE name = ANY(%b) AND length(data) <= %s"
+        found = self._select(query, [list(map(bytes.fromhex, names)), SMALL_BLOB])
+        return {name.hex(): Packed(codec, data) for name, codec, data in found}
+
     def blobs(self, part: int = 0, parts: int = 1) -> Iterator[tuple[bytes, Packed]]:
         start, stop = ((at * 2**32 // parts).to_bytes(4) if 0 < at < parts else None for at in (part, part + 1))
         query = "SELECT name, codec, data FROM sbl.blobs WHERE name >= %s AND name < %s ORDER BY name LIMIT %s"
@@ -270,7 +280,7 @@ class PostgresStore(Store):
         strays = self._select(
             "SELECT originator_id, originator_version FROM sbl.events "
             "WHERE originator_id != %s OR originator_version NOT BETWEEN 0 AND %s LIMIT 10",
-            [STREAM, 2**53],
+            [STREAM, LAST_INDEX],
         )
         odd = self._select(
             "SELECT relname FROM pg_class WHERE oid IN ('sbl.events'::regclass, 'sbl.blobs'::regclass) "

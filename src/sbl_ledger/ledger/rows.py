@@ -2,10 +2,13 @@
 
 import os
 import re
+import time
+from binascii import hexlify
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from hashlib import sha256
-from typing import NamedTuple
 
 from pydantic import ValidationError
 
@@ -21,9 +24,11 @@ HINT_SIZE = 4
 MAX_BODY = 64 << 20
 
 _HEADER = re.compile(
-    rb'\{"body_sha256":"([0-9a-f]{64})","index":(0|[1-9][0-9]{0,15}),"scope":"([a-z0-9:]+)",'
-    rb'"time":"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z)","type":"([a-z]+\.[a-z]+/[1-9][0-9]*)","v":1\}'
+    r'\{"body_sha256":"([0-9a-f]{64})","index":(0|[1-9][0-9]{0,15}),"scope":"([a-z0-9:]+)",'
+    r'"time":"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z)","type":"([a-z]+\.[a-z]+/[1-9][0-9]*)","v":1\}',
+    re.ASCII,
 )
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SALT = re.compile("[0-9a-f]{32}")
 _ACTOR = re.compile(r"(?! )[^\x00-\x1f\x7f-\x9f]{1,200}(?<! )")
 
@@ -32,7 +37,8 @@ class Malformed(ValueError):
     """Stored bytes are not what the format allows. The message continues "event N: "."""
 
 
-class Row(NamedTuple):
+@dataclass(slots=True)
+class Row:
     position: int
     subject: str
     header: bytes
@@ -44,13 +50,19 @@ class Row(NamedTuple):
     def parse(cls, position: int, subject: str, state: object) -> "Row":
         """Never fails: what is not a row gets an empty header, which nothing accepts."""
         parts = state.split(b"\n", 3) if isinstance(state, bytes) else []
-        return cls(position, subject, *(parts if len(parts) == 4 else [b""] * 4))
+        header, body, nodes, checkpoint = parts if len(parts) == 4 else [b""] * 4
+        return cls(position, subject, header, body, nodes, checkpoint)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A large import pickles its rows, which is several times quicker so."""
+        return Row, (self.position, self.subject, self.header, self.body, self.nodes, self.checkpoint)
 
     def state(self) -> bytes:
         return b"\n".join([self.header, self.body, self.nodes, self.checkpoint])
 
 
-class Header(NamedTuple):
+@dataclass(slots=True)
+class Header:
     body_sha256: str
     position: int
     scope: str
@@ -60,23 +72,31 @@ class Header(NamedTuple):
     @classmethod
     def parse(cls, data: bytes) -> "Header":
         # A header has one canonical form, so a pattern both parses it and checks that form.
-        if not (match := _HEADER.fullmatch(data)):
+        if not (match := _HEADER.fullmatch(data.decode("latin-1"))):
             raise Malformed("its header is malformed")
         digest, index, scope, time, kind = match.groups()
-        return cls(digest.decode(), int(index), scope.decode(), time.decode(), kind.decode())
+        return cls(digest, int(index), scope, time, kind)
 
     def encode(self) -> bytes:
-        members = {"body_sha256": self.body_sha256, "index": self.position, "scope": self.scope}
-        return canonical.encode({**members, "time": self.time, "type": self.type, "v": ev.FORMAT})
+        return (
+            f'{{"body_sha256":"{self.body_sha256}","index":{self.position},"scope":"{self.scope}",'
+            f'"time":"{self.time}","type":"{self.type}","v":{ev.FORMAT}}}'
+        ).encode()
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return _moment(time.time_ns() // 10**6)
+
+
+@lru_cache(maxsize=1)
+def _moment(milliseconds: int) -> str:
+    moment = _EPOCH + timedelta(milliseconds=milliseconds)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def stored_nodes(completed: Sequence[bytes]) -> bytes:
     """A row's `nodes`, from the subtrees that its leaf completes."""
-    return (completed[0][:HINT_SIZE] + b"".join(completed[BLOCK_LEVEL:])).hex().encode()
+    return hexlify(completed[0][:HINT_SIZE] + b"".join(completed[BLOCK_LEVEL:]))
 
 
 def stored_node(row: Row, level: int) -> bytes:
@@ -89,10 +109,11 @@ def stored_node(row: Row, level: int) -> bytes:
 
 def encode(index: int, body: ev.AnyBody, actor: str, time: str) -> tuple[bytes, bytes]:
     """The header's and the body's bytes."""
-    members = body.model_dump(exclude_none=True)
+    members = body.__pydantic_serializer__.to_python(body, exclude_none=True)
     if not body.blobs:
         del members["blobs"]
-    data = canonical.encode({**members, "actor": actor, "salt": os.urandom(16).hex()})
+    members["actor"], members["salt"] = actor, os.urandom(16).hex()
+    data = canonical.encode(members)
     if len(data) > MAX_BODY:
         raise BadInput(f"a {body.TYPE} event would be larger than the limit of {MAX_BODY >> 20} MiB.")
     return Header(sha256(data).hexdigest(), index, body.scope(index), time, body.TYPE).encode(), data
@@ -114,7 +135,7 @@ def decode(header: Header, data: bytes) -> ev.Event:
     if not (isinstance(actor, str) and _ACTOR.fullmatch(actor)):
         raise Malformed("its body names no proper actor")
     try:
-        body = kind.model_validate(members)
+        body = kind.__pydantic_validator__.validate_python(members)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))

@@ -3,17 +3,16 @@
 import os
 import sqlite3
 import tempfile
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from eventsourcing.persistence import IntegrityError, PersistenceError, StoredEvent
-from eventsourcing.sqlite import SQLiteApplicationRecorder
+from eventsourcing.persistence import IntegrityError, PersistenceError
+from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteCursor
 
 from sbl_ledger import resources
-from sbl_ledger.domain.extent import Extent
 from sbl_ledger.errors import BadInput, IntegrityFailure, LedgerError
 from sbl_ledger.ledger.blobs import Packed
 from sbl_ledger.ledger.connections import BUSY_SECONDS, Connections
@@ -22,7 +21,7 @@ from sbl_ledger.ledger.journal import Journal, fingerprint_of
 from sbl_ledger.ledger.leftover import Leftover
 from sbl_ledger.ledger.locks import waiting_lock
 from sbl_ledger.ledger.rows import Row
-from sbl_ledger.ledger.store import STREAM, LostRace, Pages, Store, as_rows, as_stored
+from sbl_ledger.ledger.store import LAST_INDEX, SMALL_BLOB, STREAM, LostRace, Pages, Store, as_rows, as_stored
 from sbl_ledger.reporting import Reporter
 
 _MAGIC = b"SQLite format 3\x00"
@@ -31,7 +30,10 @@ _READER_SECONDS = 20
 _IN_LIST = 500
 _BLOBS_CACHED = 1024
 """A pass over all blobs reads each page once, so SQLite's cache is emptied after this many."""
-_NO_LIMIT = 2**63 - 1
+_ROWS = "SELECT originator_version, topic, state FROM events"
+"""Rows are read in SQL, which takes half as long as through the recorder."""
+_FILLING_CACHE_KB = 160_000
+"""It holds the index of the blobs' names, into which they come in no order."""
 _ENVIRONMENT = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY", "SQLITE_PROTOCOL")
 _SCHEMA = "SELECT name, type, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
 
@@ -44,6 +46,27 @@ def _migrate(connection: sqlite3.Connection) -> None:
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     for number, script in enumerate(_scripts()[version:], start=version + 1):
         connection.executescript(f"BEGIN IMMEDIATE;\n{script}\nPRAGMA user_version = {number};\nCOMMIT;")
+
+
+def _insert(cursor: sqlite3.Connection | SQLiteCursor, rows: Sequence[Row], blobs: Mapping[str, Packed]) -> None:
+    events = [(STREAM, row.position, row.subject, row.state()) for row in rows]
+    cursor.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", events)
+    values = [(bytes.fromhex(name), *packed) for name, packed in blobs.items()]
+    cursor.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?)", values)
+
+
+def fill(path: Path, pages: Pages, is_temporary: bool = False) -> None:
+    """Makes a ledger that nobody else knows of yet. It is written without a journal, so a failure leaves it broken."""
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA page_size = 8192")
+        connection.execute("PRAGMA journal_mode = OFF")
+        connection.execute(f"PRAGMA synchronous = {'OFF' if is_temporary else 'FULL'}")
+        connection.execute(f"PRAGMA cache_size = -{_FILLING_CACHE_KB}")
+        _migrate(connection)
+        for rows, blobs in pages:
+            _insert(connection, rows, blobs)
+        connection.commit()
+        connection.execute("PRAGMA journal_mode = WAL")
 
 
 _OPEN: set["SqliteStore"] = set()
@@ -139,15 +162,6 @@ class SqliteStore(Store):
         return Leftover(self._journal, partial(SqliteStore, is_alone=True), self._reporter)
 
     @classmethod
-    def create(cls, path: Path) -> "SqliteStore":
-        with closing(sqlite3.connect(path)) as connection:
-            connection.execute("PRAGMA page_size = 8192")
-            _migrate(connection)
-        store = cls(path)
-        store._connections.is_writing = True
-        return store
-
-    @classmethod
     def publish(cls, path: Path, pages: Pages) -> None:
         taken = BadInput(f"{path}: this file exists, and a ledger is never overwritten.", "Name another.")
         if os.path.lexists(path):
@@ -158,11 +172,7 @@ class SqliteStore(Store):
             )
         try:
             with tempfile.TemporaryDirectory(dir=path.parent, prefix=".sbl-") as folder:
-                with closing(cls.create(draft := Path(folder, "ledger"))) as store:
-                    store.name = str(path)
-                    for page in pages:
-                        store.append(*page)
-                    store._select("PRAGMA wal_checkpoint(TRUNCATE)")  # closing would do it, but hide a full disk
+                fill(draft := Path(folder, "ledger"), pages)
                 _give_name(draft, path)
         except FileExistsError:
             raise taken from None
@@ -192,10 +202,6 @@ class SqliteStore(Store):
     def close(self) -> None:
         self._connections.close()
         _OPEN.discard(self)
-
-    def hold_bundle(self, name: str, extent: Extent) -> None:
-        self._connections.fold()
-        super().hold_bundle(name, extent)
 
     def graph_folder(self) -> Path | None:
         if not (self.writable or self.extent):
@@ -247,29 +253,24 @@ class SqliteStore(Store):
     def last_row(self) -> Row | None:
         """Every reading starts here."""
         self._connections.close_if_changed()
-        return super().last_row()
+        query = f"{_ROWS} WHERE originator_id = ? AND originator_version <= ? ORDER BY originator_version DESC LIMIT 1"
+        return next(iter(as_rows(self._select(query, [STREAM, LAST_INDEX]))), None)
 
     def fingerprint(self) -> Hashable:
         return fingerprint_of(self.path)
 
-    def _events(self, **span: Any) -> Sequence[StoredEvent]:
-        with self._errors():
-            return self._recorder.select_events(STREAM, **span)
+    def _rows(self, start: int, stop: int, limit: int) -> list[Row]:
+        span = "originator_id = ? AND originator_version BETWEEN ? AND ?"
+        query = f"{_ROWS} WHERE {span} ORDER BY originator_version LIMIT ?"
+        return as_rows(self._select(query, [STREAM, start, stop - 1, limit]))
 
     def rows_about(self, subjects: Sequence[str]) -> list[Row]:
-        """The recorder selects by topic only among notifications. Their order is not signed, so the index sorts."""
-        found: list[Row] = []
-        with self._errors():
-            for start in range(0, len(subjects), _IN_LIST):
-                topics = subjects[start : start + _IN_LIST]
-                found += as_rows(self._recorder.select_notifications(start=None, limit=_NO_LIMIT, topics=topics))
-        return sorted(found, key=lambda row: row.position)
+        return sorted(as_rows(self._select_among(f"{_ROWS} WHERE topic", subjects)), key=lambda row: row.position)
 
     def positions_about(self, subject: str) -> list[int]:
         query = "SELECT originator_version FROM events WHERE topic = ? AND typeof(originator_version) = 'integer'"
-        with self._errors(), self._recorder.datastore.transaction(commit=False) as cursor:
-            cursor.execute(query, [subject])
-            return sorted(index for (index,) in iter(cursor.fetchone, None))
+        with self._errors():
+            return sorted(index for (index,) in self._connection.execute(query, [subject]))
 
     def forget(self) -> None:
         self._select("PRAGMA shrink_memory")
@@ -279,10 +280,7 @@ class SqliteStore(Store):
             try:
                 with self._recorder.datastore.transaction(commit=True) as cursor:
                     for rows, blobs in pages():
-                        events = [(STREAM, row.position, row.subject, row.state()) for row in rows]
-                        cursor.executemany(self._recorder.insert_events_statement, events)
-                        values = [(bytes.fromhex(name), *packed) for name, packed in blobs.items()]
-                        cursor.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?)", values)
+                        _insert(cursor, rows, blobs)
             except IntegrityError:
                 raise LostRace from None
 
@@ -290,13 +288,9 @@ class SqliteStore(Store):
         with self._errors():
             if blobs:
                 with self._connection as connection:
-                    values = ((bytes.fromhex(name), *packed) for name, packed in blobs.items())
-                    connection.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?)", values)
+                    _insert(connection, [], blobs)
             try:
-                if rows:
-                    self._recorder.insert_events(as_stored(rows))
-                else:
-                    self.forget()  # blobs alone are a page of a copy, which never reads them again
+                self._recorder.insert_events(as_stored(rows))
             except IntegrityError:
                 raise LostRace from None
 
@@ -319,6 +313,11 @@ class SqliteStore(Store):
     def blob(self, name: str) -> Packed | None:
         found = self._select("SELECT codec, data FROM blobs WHERE name = ?", [bytes.fromhex(name)])
         return Packed(*found[0]) if found else None
+
+    def small_blobs(self, names: Collection[str]) -> dict[str, Packed]:
+        query = f"SELECT name, codec, data FROM blobs WHERE length(data) <= {SMALL_BLOB} AND name"
+        found = self._select_among(query, list(map(bytes.fromhex, names)))
+        return {name.hex(): Packed(codec, data) for name, codec, data in found}
 
     def blobs(self, part: int = 0, parts: int = 1) -> Iterator[tuple[bytes, Packed]]:
         """Runs of rows, in the order in which they came, so that a blob's parts are near it."""
@@ -350,7 +349,7 @@ class SqliteStore(Store):
         for stream, index in self._select(
             "SELECT originator_id, originator_version FROM events WHERE originator_id IS NOT ? "
             "OR typeof(originator_version) != 'integer' OR originator_version NOT BETWEEN 0 AND ? LIMIT 10",
-            [STREAM, 2**53],
+            [STREAM, LAST_INDEX],
         ):
             yield f"event {index!r}: its row, in stream {stream!r}, stands outside the ledger's sequence"
         with closing(sqlite3.connect(":memory:")) as model:
@@ -368,6 +367,14 @@ class SqliteStore(Store):
                 return self._connection.execute(sql, parameters).fetchall()
         except (sqlite3.Error, UnicodeDecodeError) as error:
             raise self._explained(error) from None
+
+    def _select_among(self, sql: str, values: Sequence[object]) -> list[Any]:
+        """`sql` ends in the column that must have one of the values."""
+        found = []
+        for start in range(0, len(values), _IN_LIST):
+            some = values[start : start + _IN_LIST]
+            found += self._select(f"{sql} IN ({','.join('?' * len(some))})", some)
+        return found
 
     @contextmanager
     def _errors(self) -> Iterator[None]:

@@ -1,13 +1,14 @@
 """What SQLite and PostgreSQL have in common. A store keeps and finds rows and blobs, and vouches for none of them.
 
 Rows are one stream of `eventsourcing`, in which an event's version is its index and its topic is its subject. They are
-appended, and read by index, through the library's recorder. Where a store uses SQL on them, it says why.
+appended through the library's recorder. Where a store uses SQL on them, it says why.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
+from sys import getsizeof
 from typing import ClassVar
 
 from eventsourcing.persistence import StoredEvent
@@ -18,6 +19,9 @@ from sbl_ledger.ledger.rows import Row
 from sbl_ledger.reporting import Reporter
 
 STREAM = "ledger"
+LAST_INDEX = 2**53
+NO_LIMIT = 2**63 - 1
+SMALL_BLOB = 32 << 10
 PAGE = 4096
 PAGE_BYTES = 1 << 20
 Pages = Iterable[tuple[Sequence[Row], Mapping[str, Packed]]]
@@ -39,25 +43,22 @@ class Store(ABC):
     """Set where this is an unpacked bundle."""
 
     def rows(self, start: int, stop: int) -> list[Row]:
-        return as_rows(self._events(gt=start - 1, lte=stop - 1))
+        return self._rows(start, stop, NO_LIMIT)
 
     def scan(self, start: int, stop: int) -> Iterator[list[Row]]:
         """Pages of all rows in a range, however far apart their indexes are."""
-        while page := as_rows(self._events(gt=start - 1, lte=stop - 1, limit=PAGE)):
+        while page := self._rows(start, stop, PAGE):
             yield page
             start = page[-1].position + 1
-
-    def last_row(self) -> Row | None:
-        rows = as_rows(self._events(lte=2**53, desc=True, limit=1))
-        return rows[0] if rows else None
 
     def hold_bundle(self, name: str, extent: Extent) -> None:
         self.name, self.extent, self.writable = name, extent, False
 
     @abstractmethod
-    def _events(
-        self, *, gt: int | None = None, lte: int | None = None, desc: bool = False, limit: int | None = None
-    ) -> Sequence[StoredEvent]: ...
+    def _rows(self, start: int, stop: int, limit: int) -> list[Row]: ...
+
+    @abstractmethod
+    def last_row(self) -> Row | None: ...
 
     @abstractmethod
     def rows_about(self, subjects: Sequence[str]) -> list[Row]:
@@ -80,6 +81,10 @@ class Store(ABC):
 
     @abstractmethod
     def blob(self, name: str) -> Packed | None: ...
+
+    @abstractmethod
+    def small_blobs(self, names: Collection[str]) -> dict[str, Packed]:
+        """Those that it has, and that take at most `SMALL_BLOB` bytes. One query is much quicker than one for each."""
 
     @abstractmethod
     def blobs(self, part: int = 0, parts: int = 1) -> Iterator[tuple[bytes, Packed]]:
@@ -124,7 +129,7 @@ def blob_pages(blobs: Iterable[tuple[str, Packed]]) -> Iterator[dict[str, Packed
     size = 0
     for name, packed in blobs:
         page[name] = packed
-        size += len(name) + len(packed.data)
+        size += len(name) + getsizeof(packed.data)  # in a damaged file it may be of any type
         if size >= PAGE_BYTES:
             yield page
             page, size = {}, 0
@@ -132,12 +137,9 @@ def blob_pages(blobs: Iterable[tuple[str, Packed]]) -> Iterator[dict[str, Packed
         yield page
 
 
-def as_rows(stored: Iterable[StoredEvent]) -> list[Row]:
-    return [
-        Row.parse(event.originator_version, event.topic, event.state)
-        for event in stored
-        if type(event.originator_version) is int
-    ]
+def as_rows(stored: Iterable[tuple[object, str, object]]) -> list[Row]:
+    """From the index, the subject and the state of each."""
+    return [Row.parse(index, subject, state) for index, subject, state in stored if type(index) is int]
 
 
 def as_stored(rows: Iterable[Row]) -> list[StoredEvent]:

@@ -107,6 +107,9 @@ def assign_judge(
 ) -> None:
     """`model` is None where a file does not say. Without `verdicts`, a judge keeps the patterns that it has."""
     state = batch.state
+    judge = state.judges(run).get(rater)
+    if judge and not verdicts and model in (None, judge.model) and parsers.TODAYS[judge.parser] == parser:
+        return  # as for every record but a file's first
     patterns = own_patterns(state, run, rater, verdicts) if parser == parsers.VERDICTS else None
     known = next(
         (state.judges(other)[rater].model for other in chain([run], state.runs) if rater in state.judges(other)), None
@@ -116,11 +119,11 @@ def assign_judge(
             f"the rater {rater} is the model {known}, not {model}.",
             "Judges are never pooled: give each its own --rater.",
         )
-    if rater not in state.judges(run):
+    if judge is None:
         batch.add(
             ev.JudgeAssigned(run=run, rater=rater, model=known or model or rater, parser=parser, verdicts=patterns)
         )
-    elif parsers.TODAYS[state.judges(run)[rater].parser] != parser:
+    elif parsers.TODAYS[judge.parser] != parser:
         raise BadInput(f"the rater {rater} cannot give both a judge's replies and bare scores.", "Use another --rater.")
 
 

@@ -1,5 +1,7 @@
 """A table as its metric recorded it."""
 
+from dataclasses import replace
+
 from sbl_ledger.domain import events as ev
 from sbl_ledger.errors import BadInput
 from sbl_ledger.ledger.log import Log
@@ -15,9 +17,14 @@ def recorded_question(metric: ev.MetricComputed) -> Question:
 
 
 def recorded_table(log: Log, index: int) -> Table:
+    table = bare_table(log, index)
+    return replace(table, footing=footing(log.state(table.metric.size), table.question, table.metric))
+
+
+def bare_table(log: Log, index: int) -> Table:
+    """Without its footing, which takes all items to find."""
     metric = log.event(index).body
     if not isinstance(metric, ev.MetricComputed):
         raise BadInput(f"event {index} is not a metric.", "`sbl-ledger table NAME --format csv` lists cells.")
     question = recorded_question(metric)
-    state = log.state(metric.size)
-    return Table(question, question.scoring(state.benchmark), metric, index, footing=footing(state, question, metric))
+    return Table(question, question.scoring(log.state(metric.size).benchmark), metric, index)

@@ -19,7 +19,7 @@ from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.names import counted
 from sbl_ledger.ledger.blobs import BadBlob, BlobReader, Packed
 from sbl_ledger.ledger.log import Log
-from sbl_ledger.ledger.store import Store
+from sbl_ledger.ledger.store import Store, blob_pages
 from sbl_ledger.proof.merkle import HASH_SIZE
 from sbl_ledger.verify.report import Fault, Step
 
@@ -59,16 +59,18 @@ class StoredBlobs:
 
 def hash_blobs(store: Store, blobs: Iterable[tuple[bytes, Packed]]) -> StoredBlobs:
     """Point 1."""
-    reader = BlobReader(store.blob)
+    reader = BlobReader(store.blob, store.small_blobs)
     sound = bytearray()
     damaged = {}
-    for name, packed in blobs:
-        try:
-            reader.unpack(name.hex(), packed)
-        except BadBlob as error:
-            damaged[name] = str(error)
-        else:
-            sound += name
+    for page in blob_pages((name.hex(), packed) for name, packed in blobs):
+        reader.expect_parts_of(page.values())
+        for name, packed in page.items():
+            try:
+                reader.unpack(name, packed)
+            except BadBlob as error:
+                damaged[bytes.fromhex(name)] = str(error)
+            else:
+                sound += bytes.fromhex(name)
     return StoredBlobs(bytes(sound), damaged)
 
 

@@ -5,8 +5,8 @@ which ledger it was made from.
 
 1. A graph that has nodes has a marker. The marker names a root of this ledger, and is not ahead of it (`adopt` in
    graph/projection.py, which also decides when a graph is not this ledger's at all).
-2. The nodes and edges that those events imply are derived again (graph/frames.py). For each kind, the graph has
-   exactly these, with exactly their properties.
+2. The nodes and edges that those events imply are derived again (graph/frames.py), as step 5 reads the events. For
+   each kind, the graph has exactly these, with exactly their properties.
 3. A census of the whole graph finds no other label, type or property, and no more of a kind than the events imply.
 4. The graph is compared as it was found. Only if it passes is it brought up to date, and the new part compared too.
 
@@ -93,7 +93,7 @@ class _Comparison:
         """Point 2, a page of events at a time."""
         projection, first = self._projection, self._compared
         with projection.reporter.task("Comparing the graph", size - first) as advance:
-            for start, stop, implied in frames.pages(projection.log, first, size, _PAGE):
+            for start, stop, implied in frames.pages(projection.log, first, size, _PAGE, projection.known):
                 for kind in KINDS:
                     frame = implied.get(kind.name)
                     if frame is not None:

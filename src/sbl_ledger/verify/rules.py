@@ -25,10 +25,12 @@ broken, and the notes name the events.
 No rule about one run's events looks at another run's, but for the draw of a sample. So each run's events are replayed
 by themselves, on top of the shared events, and the shared events are replayed once more to be checked themselves
 (reading/groups.py). A replay stops at its first fault, and the earliest of those is reported.
+
+What each event implies for the graph is gathered on the way, so that step 6 need not read it again.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -38,13 +40,14 @@ from sbl_ledger.domain.names import counted
 from sbl_ledger.domain.rules import Context, RuleBroken, Rules
 from sbl_ledger.domain.rules.context import OldReading
 from sbl_ledger.domain.state import State
+from sbl_ledger.graph.frames import Derivation, Slice
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.ledger.parallel import over_log
 from sbl_ledger.reporting import Reporter
-from sbl_ledger.verify.reading.groups import SHARED, Groups, group_of, rows_in
+from sbl_ledger.verify.reading.groups import Groups, Seen, pages_of
+from sbl_ledger.verify.reading.texts import texts_behind
 from sbl_ledger.verify.report import Fault, Step
 
-_SCOPES_THAT_NO_RUN_READS = ("cross", "counts")
 _CHANGES_NAMED = 10
 _EVENTS_NAMED = 20
 
@@ -87,6 +90,8 @@ class Findings(NamedTuple):
     """The events that record a table or an audit of claims, for step 8."""
     old_readings: list[OldReading]
     """In the order of their events."""
+    implied: list[Slice]
+    """The nodes and edges, for step 6."""
 
 
 @dataclass
@@ -102,6 +107,7 @@ class _Replayed:
     old_readings: list[OldReading] = field(default_factory=list)
     restores: list[str] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
+    implied: list[Slice] = field(default_factory=list)
 
     def add(self, other: "_Replayed") -> None:
         self.seen.update(other.seen)
@@ -111,6 +117,7 @@ class _Replayed:
         self.old_readings += other.old_readings
         self.restores += other.restores
         self.faults += other.faults
+        self.implied += other.implied
 
 
 def check_rules(step: Step, log: Log, groups: Groups, start: int, reporter: Reporter) -> Findings:
@@ -127,7 +134,7 @@ def check_rules(step: Step, log: Log, groups: Groups, start: int, reporter: Repo
     old_readings = sorted(total.old_readings)
     step.notes += _notes_on(old_readings)
     step.notes += total.restores
-    return Findings(total.results, old_readings)
+    return Findings(total.results, old_readings, total.implied)
 
 
 def _replay(group: str, spans: Sequence[range], start: int, log: Log) -> _Replayed:
@@ -139,35 +146,43 @@ def _replay(group: str, spans: Sequence[range], start: int, log: Log) -> _Replay
 
     state = _state_before(log, start)
     rules = rules_over(state)
+    derivation = Derivation(log)
     index = start
     try:
-        for row, header in rows_in(log, spans):
-            if not row.body:  # left out of a bundle. Anywhere else, step 3 has refused a row without a body
+        for header, is_own, body in _events(log, state, group, spans):
+            if not is_own:
+                derivation.pass_over(header)
+                try:
+                    if body is not None:
+                        state.apply(header.position, body)
+                except (LookupError, ValueError):
+                    break  # it breaks a rule, which the replay of the shared events reports
                 continue
-            its_group = group_of(header)
-            if its_group == group:
-                event = log.decode(row, header)
-                index, body = event.index, event.body
-                if event.scope != body.scope(index):
-                    raise RuleBroken(f"its scope is {event.scope}, not {body.scope(index)}.")
-                if isinstance(body, ev.SampleDrawn):  # it needs the events of every run
+            if body is not None:  # else it is left out of a bundle
+                index = header.position
+                if header.scope != body.scope(index):
+                    raise RuleBroken(f"its scope is {header.scope}, not {body.scope(index)}.")
+                if type(body) is ev.SampleDrawn:  # it needs the events of every run
                     rules_over(_state_before(log, index)).admit(index, body)
                     state.apply(index, body)
                 else:
                     rules.admit(index, body)
                 _count(replayed, index, body)
-            elif its_group == SHARED and header.scope not in _SCOPES_THAT_NO_RUN_READS:
-                shared = log.decode(row, header)
-                try:
-                    state.apply(shared.index, shared.body)
-                except (LookupError, ValueError):
-                    break  # it breaks a rule, which the replay of the shared events reports
+            derivation.add(header, body)
         rules.finish()
     except RuleBroken as broken:
         replayed.faults.append(Fault(index, broken.message.removesuffix(".")))
     except LookupError:  # a shared event that breaks a rule can leave the state without something that it names
         replayed.faults.append(Fault(index, "it rests on an earlier event that is not valid"))
+    replayed.implied = derivation.slices()
     return replayed
+
+
+def _events(log: Log, state: State, group: str, spans: Sequence[range]) -> Iterator[Seen]:
+    """The texts of each page are fetched together."""
+    for page in pages_of(log, group, spans):
+        log.blobs.expect(texts_behind(state, (each.body for each in page if each.is_own and each.body is not None)))
+        yield from page
 
 
 def _state_before(log: Log, index: int) -> State:

@@ -8,6 +8,7 @@ from sbl_ledger.bundles.unpack import Bundle
 from sbl_ledger.disclosures import disclose
 from sbl_ledger.errors import MACHINE_FAILURES, IntegrityFailure, LedgerError
 from sbl_ledger.graph.engine import REBUILD
+from sbl_ledger.graph.frames import Derived
 from sbl_ledger.graph.projection import Projection
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.ledger.store import Store
@@ -77,7 +78,7 @@ def _take_steps(
         return
 
     # Step 6, and then the two steps that ask the graph.
-    projection = Projection(log, graph, reporter)
+    projection = Projection(log, graph, reporter, Derived(start, report.size, replayed.implied))
     with projection.as_found() as engine:
         with _failures_go_to(steps["graph"]):
             check_graph(steps["graph"], projection, engine, start)

@@ -121,5 +121,6 @@ def _check_range(events: Range, start: int, kept: Checkpoint | None, store: Stor
 
             if header is not None and body is not None:
                 named.add(header.position, body, is_withheld=extent is not None and not extent.holds_text_of(body))
+            if header is not None:
                 groups.add(header)
     return _CheckedRange(signature_check, tree_check, body_check, named, groups)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 
 from sbl_ledger.domain.benchmark import SLOT, Benchmark, Criterion
 from sbl_ledger.domain.judging import wording
@@ -10,7 +11,7 @@ from sbl_ledger.domain.judging.mentions import Mention, Standing
 from sbl_ledger.domain.judging.reasoning import MARK
 from sbl_ledger.domain.judging.wording import SIGHT, Wording
 from sbl_ledger.domain.names import NARROW
-from sbl_ledger.domain.verdicts import GAP, SPACE, Values, any_spelling
+from sbl_ledger.domain.verdicts import GAP, SPACE, Values, any_spelling, forms_of
 
 _DIGIT = "[0-9０-９]"
 _DIGITS = f"{_DIGIT}{{1,40}}+"
@@ -47,9 +48,15 @@ class Pattern:
         self._opens_with_slot = bool(SLOT.match(bare))
         self._wording = Wording(self._last, slot_of(self._last), _has_slashes(pattern))
         self._regex = re.compile(_expression(pattern, benchmark))
+        signs = re.findall(f"[^0-9A-Za-z{SPACE}*`＊]", SLOT.sub("", pattern))
+        self._sign = forms_of(max(signs, key=signs.count)) if signs else ""
+        """The forms of a character that every match holds, such as `[`. Empty if the pattern has only words."""
+        self._values_of = lru_cache(maxsize=4096)(self._read_values)
 
     def mentions(self, answer: str, cut: bool) -> Iterator[Mention]:
-        for match in self._regex.finditer(answer):
+        position = 0
+        while match := self._search(answer, position):
+            position = match.end()
             if self._is_in_a_word(match):
                 continue
             after = answer[match.end() : match.end() + SIGHT]
@@ -70,13 +77,25 @@ class Pattern:
 
     def planted_in(self, judged: str) -> Iterator[Values]:
         position = 0
-        while match := self._regex.search(judged, position):
+        while match := self._search(judged, position):
             position = match.end() if self._is_bare else match.start() + 1
             if self._is_bare:  # a level may be an everyday word, which only some wording makes a verdict
                 before = MARK.sub("\n", judged[max(0, match.start() - SIGHT) : match.start()])
                 if not self._wording.announces(wording.last_sentence(before), generously=True):
                     continue
             yield self._values(match)
+
+    def _search(self, text: str, position: int) -> re.Match[str] | None:
+        """Most texts lack the pattern's sign, and that is seen much sooner."""
+        if self._sign and not self._has_sign(text, position):
+            return None
+        return self._regex.search(text, position)
+
+    def _has_sign(self, text: str, position: int) -> bool:
+        for form in self._sign:  # noqa: SIM110 - `any` would take longer than the search
+            if text.find(form, position) >= 0:
+                return True
+        return False
 
     def _standing(self, match: re.Match[str], after: str) -> Standing:
         sentence = wording.last_sentence(match.string[max(0, match.start() - SIGHT) : match.start()])
@@ -110,9 +129,12 @@ class Pattern:
         return bool(self._last.levels and _IN_A_WORD.match(text, end - 1) and _IN_A_WORD.match(text, end))
 
     def _values(self, match: re.Match[str]) -> Values:
+        return self._values_of(*map(match.group, self._levels))
+
+    def _read_values(self, *slots: str) -> Values:
         values: list[Decimal | str] = []
-        for criterion in self._criteria:
-            written, levels = match[criterion.name], self._levels[criterion.name]
+        for criterion, written in zip(self._criteria, slots, strict=True):
+            levels = self._levels[criterion.name]
             if criterion.scale:
                 values.append(Decimal(written.translate(NARROW)))
             else:

@@ -1,6 +1,7 @@
 """Deciding which verdict, if any, is the judge's own."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from functools import lru_cache
 from typing import NamedTuple
 
 from sbl_ledger.domain.benchmark import SLOT, Benchmark, Score
@@ -8,7 +9,7 @@ from sbl_ledger.domain.judging import reasoning
 from sbl_ledger.domain.judging.mentions import Form, Member, Mention, Planted
 from sbl_ledger.domain.judging.objects import JsonObject
 from sbl_ledger.domain.judging.patterns import Pattern
-from sbl_ledger.domain.names import ZERO_WIDTH
+from sbl_ledger.domain.names import without_zero_width
 from sbl_ledger.domain.verdicts import Reading, Values, is_failure
 
 JSON = "json"
@@ -21,6 +22,8 @@ class Judged(NamedTuple):
     planted: frozenset[Planted]
     has_marks: bool
 
+
+_PLAIN = Judged(frozenset(), has_marks=False)
 
 Dialogue = Callable[[], Sequence[Judged]]
 """Gives that for each text that the judge was shown. It is called only where the reading depends on it."""
@@ -36,19 +39,21 @@ class Reader:
         self._forms: list[Form] = [
             JsonObject(benchmark) if pattern == JSON else Pattern(pattern, benchmark) for pattern in patterns
         ]
+        self._score = lru_cache(maxsize=1024)(lambda name, number: benchmark.criterion[name].score(number))
 
     def judged(self, text: str) -> Judged:
-        text = ZERO_WIDTH.sub("", text)
-        planted = frozenset(each for form in self._forms for each in form.planted_in(text))
-        return Judged(planted, bool(reasoning.MARK.search(text)))
+        text = without_zero_width(text)
+        planted = [each for form in self._forms for each in form.planted_in(text)]
+        has_marks = reasoning.has_marks(text)
+        return Judged(frozenset(planted), has_marks) if planted or has_marks else _PLAIN
 
     def read(
         self, reply: str | None, dialogue: Dialogue, cut: bool = False, claimed: Mapping[str, Score] | None = None
     ) -> Reading:
         if reply is None or is_failure(reply):
             return Reading("failed")
-        reply = ZERO_WIDTH.sub("", reply)
-        if not reasoning.MARK.search(reply):
+        reply = without_zero_width(reply)
+        if not reasoning.has_marks(reply):
             return self._read(reply, dialogue, cut, claimed)
         longest = reasoning.longest_answer(reply)
         if not cut and self._is_only_a_verdict(longest):
@@ -73,7 +78,7 @@ class Reader:
 
         planted: set[Planted] = set()
         if cut or not self._is_only_a_verdict(answer):
-            planted = planted.union(*(text.planted for text in dialogue()))
+            planted = {each for text in dialogue() for each in text.planted}
         own: Set[Values] = set()
         for mentions in found:
             own = own or _candidates([each for each in mentions if not self._is_quoted(each.values, planted)])
@@ -98,7 +103,7 @@ class Reader:
     def _scores(self, values: Values) -> dict[str, Score] | None:
         scores = {}
         for criterion, value in zip(self._criteria, values, strict=True):
-            score = value if isinstance(value, str) else criterion.score(value)
+            score = value if isinstance(value, str) else self._score(criterion.name, value)
             if score is None:
                 return None
             scores[criterion.name] = score

@@ -26,6 +26,11 @@ _BREAK = "\n<>\n"
 """Stands where reasoning was taken out, so that no verdict is made of pieces from either side."""
 
 
+def has_marks(text: str) -> bool:
+    """Every mark has one of these few strings, which are found much sooner."""
+    return ("<" in text or "◁" in text or "k]" in text or "K]" in text) and bool(MARK.search(text))
+
+
 def without_reasoning(reply: str) -> str:
     """The answer, if every mark is the judge's own."""
     kept: list[str] = []

@@ -1,6 +1,7 @@
 """The rules of docs/events.md. A writer checks them before it signs, and `verify` replays them."""
 
 import re
+from functools import lru_cache
 from typing import assert_never
 
 from sbl_ledger.domain import events as ev
@@ -120,6 +121,7 @@ class Rules:
             case _:
                 assert_never(body)
         context.state.apply(index, body)
+        self.verdicts.move_on()
 
     def finish(self) -> None:
         """Raises RuleBroken if the events may not end here."""
@@ -135,14 +137,19 @@ def _label_is_missing(awaited: evidence.Awaited) -> RuleBroken:
     return RuleBroken(f"judgment {awaited.position} has a readable verdict, but its label does not follow it.")
 
 
+@lru_cache(maxsize=1024)
+def _is_role(roles: str, role: str) -> bool:
+    return bool(re.fullmatch(roles, role))
+
+
 def _check_common(state: State, body: ev.AnyBody) -> None:
-    if not isinstance(body, _NEED_NO_BENCHMARK) and state.lacks_benchmark:
+    if state.lacks_benchmark and not isinstance(body, _NEED_NO_BENCHMARK):
         raise RuleBroken(
             "the ledger has no benchmark yet.",
             "Import a harness's results, which bring theirs, or name one with `sbl-ledger init --benchmark`.",
         )
     for role in body.blobs:
-        if not re.fullmatch(body.ROLES, role):
+        if not _is_role(body.ROLES, role):
             raise RuleBroken(f"a {body.TYPE} event has no blob with the role {role!r}.")
     for role in body.NEEDS:
         if role not in body.blobs:

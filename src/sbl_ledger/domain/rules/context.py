@@ -1,8 +1,7 @@
 """What a rule may look at, and how it objects."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -26,6 +25,21 @@ class OldReading(NamedTuple):
     """Each is a few words that follow "as", such as `answered`. They never hold the reply's text."""
 
 
+@dataclass(slots=True)
+class _Checking:
+    what: str
+    unchecked: Counter[tuple[str, str]] | None
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if not isinstance(error, Absent) or self.unchecked is None:
+            return False
+        self.unchecked[self.what, error.why.partition(" by event")[0]] += 1
+        return True
+
+
 @dataclass(frozen=True)
 class Context:
     """`blob` gives a blob's bytes by its name, and `earlier` a recorded event by its index."""
@@ -40,15 +54,9 @@ class Context:
     old_readings: list[OldReading] | None = None
     """A rule adds those that it meets; they break no rule. None for a writer, who need not read anything twice."""
 
-    @contextmanager
-    def checking(self, what: str) -> Iterator[None]:
+    def checking(self, what: str) -> "_Checking":
         """For the part of a rule that needs a text or a body that may be absent."""
-        try:
-            yield
-        except Absent as absent:
-            if self.unchecked is None:
-                raise
-            self.unchecked[what, absent.why.partition(" by event")[0]] += 1
+        return _Checking(what, self.unchecked)
 
     def text(self, name: str) -> str:
         return to_text(self.blob(name))

@@ -96,9 +96,8 @@ def check_judgment(context: Context, verdicts: Verdicts, index: int, judgment: e
     response = dialogue.responses.get(judgment.response)
     if response is None or response.turn != judgment.turn:
         raise RuleBroken(f"event {judgment.response} is not a response to the judged turn.")
-    if rater not in context.state.judges(run):
+    if (judge := context.state.judges(run).get(rater)) is None:
         raise RuleBroken(f"{rater} is not a judge of run {run}.")
-    judge = context.state.judges(run)[rater]
     parser, todays = judgment.parser or judge.parser, parsers.TODAYS[judge.parser]
     if judgment.parser is not None and (judgment.parser != todays or todays == judge.parser):
         raise RuleBroken(f"parser {judgment.parser} does not succeed the judge's, which is {judge.parser}.")
@@ -126,9 +125,10 @@ def check_judgment(context: Context, verdicts: Verdicts, index: int, judgment: e
             newer = todays_reply(context, api, judgment) if api else None
             if newer:
                 read = partial(verdicts.read_live, run, item, judgment.turn, rater, newer)
-            with suppress(Absent):  # today's parser may need a text that the recorded one did not
-                if (newer or parser != todays) and (today := read(todays)).scores != reading.scores:
-                    context.old_readings.append(OldReading(index, "verdict", _in_words(reading), _in_words(today)))
+            if newer or parser != todays:
+                with suppress(Absent):  # today's parser may need a text that the recorded one did not
+                    if (today := read(todays)).scores != reading.scores:
+                        context.old_readings.append(OldReading(index, "verdict", _in_words(reading), _in_words(today)))
     return Awaited(index, judgment, reading) if judgment.outcome == "read" else None
 
 
@@ -137,8 +137,9 @@ def check_label(context: Context, label: ev.LabelRecorded, awaited: Awaited | No
     turns = [label.turn] if label.turn else sorted(dialogue.answers)
     if label.responses != [dialogue.answers.get(turn) for turn in turns]:
         raise RuleBroken("the label does not name the answered responses of what it rates.")
+    criteria = context.state.benchmark.criterion
     for name, score in label.scores.items():
-        criterion = context.state.benchmark.criterion.get(name)
+        criterion = criteria.get(name)
         if criterion is None or not criterion.allows(score):
             raise RuleBroken(f"{plain(score)} is not a possible score for {name}.")
     for response in label.responses:

@@ -35,9 +35,21 @@ class Parsers:
         self._readers: dict[tuple[str, ...], Reader] = {}
         self._judged = lru_cache(_TEXTS_REMEMBERED)(self._scan)
         self._judged_at_first = lru_cache(_TEXTS_REMEMBERED)(self._scan_as_at_first)
+        self._last: tuple[tuple[JudgesReply, int], Reading] | None = None
+        """A writer reads a reply to make its judgment, and the rules then ask for the same reading."""
 
     def read(self, reply: JudgesReply, parser: int | None = None) -> Reading:
         """By default with the parser that reads the judge's new judgments."""
+        parser = parser or parsers.TODAYS[self._context.state.judges(reply.run)[reply.rater].parser]
+        if self._last is None or self._last[0] != (reply, parser):
+            self._last = (reply, parser), self._read(reply, parser)
+        return self._last[1]
+
+    def move_on(self) -> None:
+        """An event has changed the state, so the same reply may now read otherwise."""
+        self._last = None
+
+    def _read(self, reply: JudgesReply, parser: int) -> Reading:
         state = self._context.state
         judge = state.judges(reply.run)[reply.rater]
         response = state.dialogue(reply.run, reply.item).responses[reply.response]
@@ -50,7 +62,7 @@ class Parsers:
         def verdicts_shown() -> frozenset[Values]:
             return frozenset().union(*map(self._judged_at_first, shown()))
 
-        match parser or parsers.TODAYS[judge.parser]:
+        match parser:
             case parsers.FIRST_VERDICTS:
                 return self._first_reader.read(reply.text, verdicts_shown, reply.cut, reply.claimed)
             case parsers.FIRST_STATED:

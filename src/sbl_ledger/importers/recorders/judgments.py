@@ -1,7 +1,7 @@
 """Recording a judge's raw replies, and the R1 labels that are read from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain import parsers
@@ -33,8 +33,7 @@ _REMARKS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class MatchedJudgment:
+class MatchedJudgment(NamedTuple):
     """A draft, with the turn of the ledger that it judges."""
 
     draft: JudgmentDraft
@@ -66,7 +65,8 @@ def add_judgment(job: Import, matched: MatchedJudgment) -> None:
     if is_erased(job.state, matched.run, matched.item, matched.turn, matched.rater, whole):
         job.tally.remark(draft.place, "judgment", "of a dialogue whose text was erased: left out")
         return
-    response = _judged_response(job, matched)
+    job.batch.expect_dialogue(matched.run, matched.item)
+    response, is_shown = _judged_response(job, matched)
     if matched.verdicts:  # other patterns are refused, even where the file brings nothing new
         assign_judge(job.batch, matched.run, matched.rater, draft.judge, verdicts=matched.verdicts)
     if _is_recorded(job, matched, response):
@@ -100,7 +100,7 @@ def add_judgment(job: Import, matched: MatchedJudgment) -> None:
         rubric=draft.rubric,
         cut=draft.cut or None,
         claimed=draft.claimed,
-        astray=_is_astray(job, dialogue.responses[response], draft.prompt) or None,
+        astray=(not is_shown and _is_astray(job, dialogue.responses[response], draft.prompt)) or None,
         blobs=blobs,
         source=source,
     )
@@ -123,8 +123,11 @@ def judgment_title(job: Import, matched: MatchedJudgment) -> str:
     )
 
 
-def _judged_response(job: Import, matched: MatchedJudgment) -> int:
-    """Of the attempts at the turn, the last one that the judge's prompt shows, or failing that the last one."""
+def _judged_response(job: Import, matched: MatchedJudgment) -> tuple[int, bool]:
+    """Of the attempts at the turn, the last one that the judge's prompt shows, or failing that the last one.
+
+    With it comes whether it is shown.
+    """
     state = job.state
     attempts = _attempts(job, matched.run, matched)
     if not attempts:
@@ -136,10 +139,10 @@ def _judged_response(job: Import, matched: MatchedJudgment) -> int:
         )
     shown = [index for index, attempt in attempts.items() if _is_shown(job, attempt, matched.draft.prompt)]
     if shown:
-        return shown[-1]
+        return shown[-1], True
     _refuse_if_of_another_run(job, matched)
     job.tally.remark(matched.place, "judgment", "whose prompt does not hold the recorded answer")
-    return list(attempts)[-1]
+    return list(attempts)[-1], False
 
 
 def _refuse_if_of_another_run(job: Import, matched: MatchedJudgment) -> None:
@@ -171,8 +174,8 @@ def _is_shown(job: Import, attempt: Response, prompt: str | None) -> bool:
 
 
 def _is_astray(job: Import, judged: Response, prompt: str | None) -> bool:
-    """A harness may escape or wrap what it quotes, so the same words are enough."""
-    if not (prompt and judged.answered and judged.text) or _is_shown(job, judged, prompt):
+    """Of a response that is not shown as it is. A harness may escape or wrap it, so the same words are enough."""
+    if not (prompt and judged.answered and judged.text):
         return False
     return not holds(wording(prompt), wording(job.batch.text(judged.text)))
 
@@ -188,11 +191,11 @@ def _claimed_as_kept(job: Import, known: ev.JudgmentRecorded, draft: JudgmentDra
 
 def _is_recorded(job: Import, matched: MatchedJudgment, response: int) -> bool:
     draft = matched.draft
-    reply = None if draft.reply is None else text_name(draft.reply)
     for event in job.batch.history(ev.dialogue_subject(matched.run, matched.item)):
         known = event.body
-        if not isinstance(known, ev.JudgmentRecorded) or known.turn != matched.turn or known.rater != matched.rater:
+        if type(known) is not ev.JudgmentRecorded or known.turn != matched.turn or known.rater != matched.rater:
             continue
+        reply = None if draft.reply is None else text_name(draft.reply)
         says_the_same = known.blobs.get("text") == reply and known.claimed == _claimed_as_kept(job, known, draft)
         says_the_same = says_the_same and bool(known.whole) == matched.whole
         # The turn may have had another attempt since, which the same file again does not judge.

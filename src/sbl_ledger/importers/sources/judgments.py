@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
@@ -161,8 +160,7 @@ def _with_reply(about: JudgmentDraft, record: Record, layout: _Layout, benchmark
     if not record.has("judgment"):
         raise BadInput("there is no `judgment`.", "An R1 label needs the judge's raw reply.")
     record.require(layout.turn)
-    return replace(
-        about,
+    return about._replace(
         turn=record.whole_number(layout.turn, least=1) or 1,
         reply=record.text("judgment"),
         prompt=record.text(layout.prompt),

@@ -32,7 +32,7 @@ class Population:
         return self.definition.sides(self)
 
     def items(self, side: Side) -> list[int]:
-        return [index for index in sorted(self.definition.planned(self, side)) if self._holds(self.state.items[index])]
+        return [index for index in sorted(self.definition.planned(self, side)) if self.holds(index)]
 
     def read(self, log: Log, side: Side, items: Iterable[int] | None = None) -> list[Dialogue]:
         """The dialogues of some of a side's `items`, or of all."""
@@ -80,7 +80,8 @@ class Population:
         judge = f", by {side.rater}" if self.question.between == "rater" else ""
         return f"{self.state.runs[side.run or 0].title}{judge}"
 
-    def _holds(self, item: ev.ItemRecorded) -> bool:
-        values = item_values(item)
+    def holds(self, item: int) -> bool:
+        """Whether the cell is over this item, if that is planned."""
+        values = item_values(self.state.items[item])
         is_in_group = all(values.get(key, "") == value for key, value in self._facets.items())
         return is_in_group and matches(values, self.question.where, item_keys(self.benchmark))

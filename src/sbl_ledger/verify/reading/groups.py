@@ -5,14 +5,17 @@ Every event is in exactly one group: that of its run or of the proxy's calls, na
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.events.base import run_scope
 from sbl_ledger.ledger.log import Log
-from sbl_ledger.ledger.rows import Header, Row
+from sbl_ledger.ledger.rows import Header
 
 SHARED = ""
 _KNOWN_TO_ALL_RUNS = (ev.RunOpened.TYPE, ev.RunPlanned.TYPE)
+_SCOPES_THAT_NO_RUN_READS = ("cross", "counts")
+_PAGE = 512
 _GAP = 32
 """Fewer events between two of one group are not worth skipping."""
 
@@ -56,9 +59,27 @@ class Groups:
         return self.spans[group] + self.spans.get(SHARED, [])
 
 
-def rows_in(log: Log, spans: Sequence[range]) -> Iterator[tuple[Row, Header]]:
-    """In order, and each once, though spans overlap."""
+class Seen(NamedTuple):
+    """An event, as the replay of one group sees it."""
+
+    header: Header
+    is_own: bool
+    body: ev.AnyBody | None
+    """None if a bundle leaves it out, or if it is neither the group's own nor a shared one that runs depend on."""
+
+
+def pages_of(log: Log, group: str, spans: Sequence[range]) -> Iterator[list[Seen]]:
+    """In order, and each event once, though spans overlap."""
+    page: list[Seen] = []
     done = 0
     for span in sorted(spans, key=lambda span: span.start):
-        yield from log.rows(max(span.start, done), span.stop)
+        for row, header in log.rows(max(span.start, done), span.stop):
+            its_group = group_of(header)
+            is_own = its_group == group
+            is_needed = is_own or (its_group == SHARED and header.scope not in _SCOPES_THAT_NO_RUN_READS)
+            page.append(Seen(header, is_own, log.held_body(row, header) if is_needed else None))
+            if len(page) == _PAGE:
+                yield page
+                page = []
         done = max(done, span.stop)
+    yield page
