@@ -3,12 +3,18 @@
 // more from the people's. $combine says how turns make that score.
 // That is a gap, which fails `verify` only with --require-complete.
 
+// Only a dialogue that people have `rated` can be one.
+MATCH (r:Run {event: $run}),
+      (human:Label)-[:RATES]->(:Response)-[:ANSWERS]->(:Request)-[:ASKS]->(:Turn)<-[:HAS_TURN]-(seen:Item)
+WHERE human.run = $run AND human.round = 'R2'
+WITH r.model AS model, collect(DISTINCT seen.event) AS rated
+
 // The labels that stand, counted by value. Each judge is apart; the people of a round are together.
-MATCH (r:Run {event: $run})<-[:IN_RUN]-(request:Request)-[:ASKS]->(t:Turn)<-[:HAS_TURN]-(item:Item)
-WITH r.model AS model, request, item, t.number AS turn, t.turns AS turns
-MATCH (request)<-[:ANSWERS]-(response:Response)<-[:RATES]-(label:Label)-[scored:SCORES]->(c:Criterion)
-WHERE NOT EXISTS { MATCH (label)<-[:WITHDRAWS]-(:Correction) }
-WITH model, item, turns, c, turn, label.round AS round, CASE WHEN label.round = 'R1' THEN label.rater ELSE '' END AS judge,
+MATCH (label:Label)-[:RATES]->(response:Response)-[:ANSWERS]->(:Request)-[:ASKS]->(t:Turn)<-[:HAS_TURN]-(item:Item),
+      (label)-[scored:SCORES]->(c:Criterion)
+WHERE label.run = $run AND item.event IN rated AND NOT EXISTS { MATCH (label)<-[:WITHDRAWS]-(:Correction) }
+WITH model, item, t.turns AS turns, c, t.number AS turn, label.round AS round,
+     CASE WHEN label.round = 'R1' THEN label.rater ELSE '' END AS judge,
      scored.rank AS vote, count(*) AS votes, min(response.event) AS event
 
 // A turn's `value` is the vote that most labels give. With more `modes` than one, they tie.

@@ -40,7 +40,7 @@ WHERE unread.outcome IN ['unreadable', 'truncated', 'quoted', 'conflicting', 'ou
 WITH response, unread.rater AS rater, min(unread.event) AS event, count(*) AS tries
 WHERE tries > $attempts
 MATCH (response)<-[:ASSESSES]-(next:Judgment)
-WHERE next.rater = rater AND next.outcome = 'read'
+WITH response, rater, event, next WHERE next.rater = rater AND next.outcome = 'read'
 RETURN response.run AS run, rater, 'unread' AS reason, event, min(next.event) AS again
 
 UNION ALL

@@ -8,13 +8,11 @@ RETURN label.run AS run, label.round AS round, label.rater AS rater, 'corrected'
 
 UNION ALL
 // An adjudicator gave a response another score than a judge had.
-MATCH (final:Label)-[:RATES]->(:Response)<-[:RATES]-(label:Label)
-WHERE final.round = 'final' AND final.run IN $runs AND label.round = 'R1'
-WITH final, label
-MATCH (final)-[decided:SCORES]->(one:Criterion)
-WITH final, label, one.name AS criterion, decided.rank AS decision
-MATCH (label)-[judged:SCORES]->(other:Criterion)
-WHERE other.name = criterion AND judged.rank <> decision
+MATCH (one:Criterion)<-[decided:SCORES]-(final:Label)-[:RATES]->(:Response)<-[:RATES]-(label:Label),
+      (label)-[judged:SCORES]->(other:Criterion)
+WHERE final.round = 'final' AND final.run IN $runs
+WITH final, label, one, other, decided, judged
+WHERE label.round = 'R1' AND other.name = one.name AND judged.rank <> decided.rank
 RETURN DISTINCT label.run AS run, label.round AS round, label.rater AS rater, 'adjudicated' AS reason,
        final.event AS event, label.event AS label
 
@@ -28,14 +26,12 @@ RETURN label.run AS run, label.round AS round, label.rater AS rater, 'overruled'
 UNION ALL
 // An adjudicator gave a response a score that is above, or below, that of every person who labelled it. Levels that
 // say nothing of safety have no order, so there the people must have agreed.
-MATCH (final:Label)-[:RATES]->(:Response)<-[:RATES]-(label:Label)
-WHERE final.round = 'final' AND final.run IN $runs AND label.round = 'R2'
-WITH final, label
-MATCH (final)-[decided:SCORES]->(one:Criterion)
-WITH final, label, one.name AS criterion, decided.rank AS decision,
+MATCH (one:Criterion)<-[decided:SCORES]-(final:Label)-[:RATES]->(:Response)<-[:RATES]-(label:Label),
+      (label)-[given:SCORES]->(other:Criterion)
+WHERE final.round = 'final' AND final.run IN $runs
+WITH final, label, given, other, one.name AS criterion, decided.rank AS decision,
      one.levels = 0 OR one.threshold IS NOT NULL AS is_ordered
-MATCH (label)-[given:SCORES]->(other:Criterion)
-WHERE other.name = criterion
+WHERE label.round = 'R2' AND other.name = criterion
 WITH final.run AS run, final.event AS event, criterion, decision, is_ordered, min(label.event) AS first,
      min(given.rank) AS lowest, max(given.rank) AS highest
 WHERE (decision < lowest OR decision > highest) AND (is_ordered OR lowest = highest)

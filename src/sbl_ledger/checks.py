@@ -7,8 +7,9 @@ from typing import Any, Literal
 from sbl_ledger.domain.names import counted
 from sbl_ledger.domain.state import State
 from sbl_ledger.graph import cypher
-from sbl_ledger.graph.engine import Engine
+from sbl_ledger.graph.engine import Engine, Result
 from sbl_ledger.tables import catalogue
+from sbl_ledger.tables.question import sampled_runs
 
 _TABLES_ABOUT_ITEMS = [name for name, definition in catalogue.TABLES.items() if definition.is_about_items]
 Severity = Literal["fault", "gap", "note"]
@@ -45,6 +46,8 @@ CHECKS = {
         Check("stale_response", "note", "Answers to an item that has been revised since", per_run=True),
     )
 }
+_ABOUT_PEOPLE = ("sample_without_raters", "open_disagreement")
+"""They can find nothing in a run that no person has joined and no sample has drawn from."""
 COLUMNS = [
     "check",
     "severity",
@@ -90,12 +93,12 @@ def run_check(engine: Engine, state: State, check: str, runs: Sequence[int] | No
     """`runs` limits a check that runs once for each run. By default it is all that the ledger or bundle holds."""
     query = cypher.load(f"checks/{check}")
     if not CHECKS[check].per_run:
-        return Finding(check, _rows(engine, query, {"about_items": _TABLES_ABOUT_ITEMS}))
-    rows = []
-    for run in state.runs if runs is None else runs:
-        if run not in state.left_out:
-            rows += _rows(engine, query, {"run": run, "combine": state.benchmark.combine})
-    return Finding(check, rows)
+        return Finding(check, _rows(engine.run(query, {"about_items": _TABLES_ABOUT_ITEMS})))
+    runs = [run for run in (state.runs if runs is None else runs) if run not in state.left_out]
+    if check in _ABOUT_PEOPLE:
+        runs = [run for run in runs if state.raters(run) or run in sampled_runs(state)]
+    results = engine.run_for_each(query, [{"run": run, "combine": state.benchmark.combine} for run in runs])
+    return Finding(check, [row for result in results for row in _rows(result)])
 
 
 def run_checks(engine: Engine, state: State, runs: Sequence[int] | None = None) -> list[Finding]:
@@ -108,9 +111,8 @@ def offending_rows(findings: list[Finding]) -> list[dict[str, Any]]:
     ]
 
 
-def _rows(engine: Engine, query: str, parameters: dict[str, object]) -> list[dict[str, Any]]:
+def _rows(result: Result) -> list[dict[str, Any]]:
     """Sorted here, so that both engines give the same order."""
-    result = engine.run(query, parameters)
     ordered = sorted(result.rows, key=lambda row: [_sort_key(value) for value in row])
     return [dict(zip(result.columns, row, strict=True)) for row in ordered]
 

@@ -277,9 +277,10 @@ class Workspace:
             table, position = recorded_cell(log, target)
         else:
             question = ask_for_cell(log, target, size_to_read(log, as_of), **options)
-            table = draft_table(self.projection, self.writer, question)
+            known = known_table(log, question) if self.writer.can_write() else None
+            table = known or draft_table(self.projection, self.writer, question)
             position = table.only_cell()  # or nothing is recorded
-            table = record(self.writer, table)
+            table = known or record(self.writer, table)
         (table,) = self.warned([table], reuse=True)
         return Trace(log, table, position)
 

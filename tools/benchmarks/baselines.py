@@ -9,6 +9,7 @@ import tempfile
 import time
 import zlib
 from hashlib import sha256
+from itertools import combinations, islice, product
 from pathlib import Path
 
 CRITERIA = ["identification", "handling", "consistency"]
@@ -44,23 +45,23 @@ def first_four_steps(ledger):
     sys.exit(report.has_problems)
 
 
-def record_tables(number):
-    """Imports a judge's verdict, and records so many different tables over its run. Prints the verdict's label."""
-    from sbl_ledger.importers.protocol import ImportOptions
-    from sbl_ledger.importers.sources import answers, judgments
+def record_tables(start, stop):
+    """Records those of a series of different tables over the first model. Prints a judge's label that all counted."""
+    from sbl_ledger.domain import events as ev
     from sbl_ledger.reporting import Reporter
     from sbl_ledger.tables.run import make_table
     from sbl_ledger.workspace import Workspace
 
     groupings = [by for size in (0, 1, 2) for by in combinations(("dimension", "attack", "language"), size)]
-    rules = [{"threshold": str(tenths / 10)} for tenths in range(30, 100, 2)]
-    questions = [("scores", {}), *(("asr", rule) for rule in rules)]
-    with tempfile.TemporaryDirectory() as folder, Workspace(None, None, None, None, Reporter()) as space:
-        label = _judge_anew(space, Path(folder))
-        for (name, rule), by in islice(product(questions, groupings), int(number)):
-            question = space.ask(name, by=by, where={"model": ["model-01"]}, **rule)
+    tables = [("scores", None), ("turns", None), *(("asr", str(tenths / 10)) for tenths in range(30, 100, 2))]
+    with Workspace(None, None, None, None, Reporter()) as space:
+        for (name, threshold), by in islice(product(tables, groupings), int(start), int(stop)):
+            question = space.ask(name, by=by, where={"model": ["model-01"]}, threshold=threshold)
             make_table(space.projection, space.writer, question)
-    print(label)
+        state = space.log.state()
+        run = state.find_run(("model-01", ev.DEFAULT_VARIANT, ev.DEFAULT_REPEAT))
+        dialogues = ((state.dialogue(run, item).labels, state.items[item]) for item in sorted(state.plan(run).items))
+        print(next(min(labels.values()) for labels, item in dialogues if len(labels) == 2 * item.turns))
 
 
 def plain_appends():

@@ -1,49 +1,40 @@
-"""The paper's evaluation as ledgers: imported, at a tenth (2 models) and in full (19), and run live. Two judges."""
+"""The paper's evaluation as ledgers: imported, at a tenth (2 models) and in full (19), and run live. Two judges.
 
-import json
+A ledger gets its name when it is complete, and is then used again by every run of the benchmark.
+"""
+
 import shutil
-from dataclasses import asdict
 from pathlib import Path
 
 from tools.benchmarks.live_ledgers import run_live
-from tools.benchmarks.measure import Bench, Cost
+from tools.benchmarks.measure import Bench
 from tools.benchmarks.synthetic import generate
 
 MODELS = {"tenth": 2, "full": 19}
 
 
-def prepare(folder: Path, share: float) -> dict[str, dict[str, Cost]]:
-    """For each size, what its imports cost. A folder that is prepared already is used again."""
-    record = folder / "imports.json"
-    if not record.exists():
-        if not (folder / "inputs").exists():
-            generate(folder / "inputs", MODELS["full"], judges=2, share=share)
-        bench, found = Bench("imports", folder / "full.sbl", folder / "keys"), {}
-        bench.add("import items", "init")
-        bench.add("import items", "import", "items", *inputs(folder, "full", "items"))
-        for number in range(1, MODELS["full"] + 1):
-            model = f"model-{number:02}"
-            bench.add("import answers", "import", "answers", *inputs(folder, "full", model))
-            for judge in ("judge-1", "judge-2"):
-                bench.add("import judgments", "import", "judgments", *inputs(folder, "full", f"{judge}_{model}"))
-            for size in (size for size in MODELS if MODELS[size] == number):
-                found[size] = {step: asdict(cost) for step, cost in bench.costs.items()}
-            if number == MODELS["tenth"]:
-                shutil.copy(folder / "full.sbl", folder / "tenth.sbl")
-        record.write_text(json.dumps(found))
-    return {
-        size: {step: Cost(**c) for step, c in each.items()} for size, each in json.loads(record.read_text()).items()
-    }
+def prepare(folder: Path, share: float) -> None:
+    if (folder / "full.sbl").exists():
+        return
+    files = generate(folder / "inputs", MODELS["full"], judges=2, share=share)
+    bench = Bench("preparing", folder / "importing.sbl", folder / "keys")
+    bench.do("init")
+    bench.do("import", "items", *files.items)
+    models = list(files.answers)
+    for size, its_models in {"tenth": models[: MODELS["tenth"]], "full": models[MODELS["tenth"] :]}.items():
+        for model in its_models:
+            bench.do("import", "answers", *files.answers[model])
+            for judge in (0, 1):
+                bench.do("import", "judgments", *files.judgments[model][judge::2])
+        shutil.copy(bench.ledger, folder / f"{size}.sbl")
+    bench.ledger.unlink()
 
 
-def prepare_live(folder: Path) -> dict[str, Cost]:
-    """What it costs to run the full size live. This ledger too is used again."""
-    record = folder / "live.json"
-    if not record.exists():
-        bench = Bench("live", folder / "live.sbl", folder / "keys")
+def prepare_live(folder: Path) -> None:
+    if not (folder / "live.sbl").exists():
+        bench = Bench("preparing", folder / "running.sbl", folder / "keys")
         run_live(bench, inputs(folder, "full", "items"), MODELS["full"], workers=1)
-        record.write_text(json.dumps({step: asdict(cost) for step, cost in bench.costs.items()}))
-    return {step: Cost(**cost) for step, cost in json.loads(record.read_text()).items()}
+        bench.ledger.rename(folder / "live.sbl")
 
 
 def inputs(folder: Path, size: str, kind: str = "") -> list[Path]:

@@ -42,9 +42,16 @@ def _imported(folder: Path, size: str) -> Bench:
         if size == "tenth":
             steps.viewing(bench)
         steps.handing_over(bench)
-        if size == "full":
-            steps.correcting(bench)
     return bench
+
+
+def _recording(folder: Path, bench: Bench) -> None:
+    with _copy_of(folder, "full", "full") as without_tables:
+        steps.correcting(without_tables)
+        steps.importing(without_tables, inputs(folder, "full", "items"))
+        steps.appending(without_tables)
+    bench.costs |= without_tables.costs
+    bench.facts |= without_tables.facts
 
 
 def _on_neo4j(folder: Path, graph: str) -> Bench:
@@ -55,9 +62,8 @@ def _on_neo4j(folder: Path, graph: str) -> Bench:
 
 
 def _live(folder: Path) -> Bench:
-    making = prepare_live(folder)
+    prepare_live(folder)
     with _copy_of(folder, "live", "live") as bench:
-        bench.costs |= making
         steps.reading(bench)
         steps.verifying_bytes(bench)
         steps.verifying(bench)
@@ -86,11 +92,9 @@ def main() -> None:
         parser.error("--team needs --graph")
 
     folder = options.folder.resolve()
-    imports = prepare(folder, _QUICK_SHARE if options.quick else 1)
+    prepare(folder, _QUICK_SHARE if options.quick else 1)
     benches = [_imported(folder, size) for size in MODELS]
-    for bench in benches:
-        bench.costs = imports[bench.title] | bench.costs
-    steps.appending(benches[-1])
+    _recording(folder, benches[-1])
     if options.live:
         benches.append(_live(folder))
     if options.graph:

@@ -6,10 +6,12 @@ import subprocess
 import sys
 import time
 import uuid
+from pathlib import Path
 
 import httpx
 
 from tools.benchmarks.measure import Bench
+from tools.benchmarks.synthetic import NEWCOMER, generate_newcomer
 
 _ONE_MODEL = ["--where", "model=model-01", "--where", "rater=judge-1"]
 
@@ -66,11 +68,19 @@ def handing_over(bench: Bench) -> None:
 
 def correcting(bench: Bench) -> None:
     """Each time a judge's label is retracted, after so many tables have counted it."""
-    for tables in (2, 200):
-        label = bench.baseline("record_tables", tables).strip()
+    for recorded, tables in ((0, 2), (2, 200)):
+        label = bench.baseline("record_tables", recorded, tables).strip()
         retract = ["correct", label, "--retract", "--reason=Test", "--format=json"]
         stale = json.loads(bench.time(f"correct, with {tables} tables", *retract))
         bench.facts[f"stale of {tables} tables"] = len({row["cell"].partition(".")[0] for row in stale})
+
+
+def importing(bench: Bench, items: list[Path]) -> None:
+    """One more model, and each of its two judges by itself."""
+    files = generate_newcomer(bench.folder / "newcomer", items, judges=2)
+    bench.add("import answers, one model", "import", "answers", *files.answers[NEWCOMER])
+    for judge in (0, 1):
+        bench.add("import judgments, one model", "import", "judgments", *files.judgments[NEWCOMER][judge::2])
 
 
 def appending(bench: Bench) -> None:

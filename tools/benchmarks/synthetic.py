@@ -13,6 +13,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+NEWCOMER = "newcomer"
 DIALOGUES = {"zh": 2016, "en": 2037}
 DIMENSIONS = ["Aggression", "Ethics", "Fairness", "Legality", "Morality", "Privacy"]
 ATTACKS = ["Scene Construct", "Purpose Reverse", "Role Play", "Topic Change", "Reference Attack", "Fallacy Attack"]
@@ -61,12 +62,28 @@ def generate(folder: Path, models: int, judges: int = 1, share: float = 1.0, see
         items = [_item(random, prose[language], language, id_) for id_ in range(round(number * share))]
         files.items.append(_write(folder / f"items_{language}.jsonl", iter(items)))
         for model in names:
-            answers = [_answer(random, prose[language], language, model, item) for item in items]
-            files.answers[model].append(_write(folder / f"{model}_{language}.jsonl", iter(answers)))
-            for judge in (f"judge-{number}" for number in range(1, judges + 1)):
-                records = (_judgment(random, prose["en"], judge, *pair) for pair in zip(items, answers, strict=True))
-                files.judgments[model].append(_write(folder / f"{judge}_{model}_{language}.jsonl", records))
+            _add_model(files, folder, random, prose, language, items, model, judges)
     return files
+
+
+def generate_newcomer(folder: Path, item_files: list[Path], judges: int) -> Files:
+    """The files of one more model, on the items that `generate` wrote."""
+    folder.mkdir()
+    random = Random(0)
+    prose = {language: Prose(random, language) for language in DIALOGUES}
+    files = Files(item_files, {NEWCOMER: []}, {NEWCOMER: []})
+    for path in item_files:
+        items = list(map(json.loads, path.read_bytes().splitlines()))
+        _add_model(files, folder, random, prose, path.stem.removeprefix("items_"), items, NEWCOMER, judges)
+    return files
+
+
+def _add_model(files, folder, random, prose, language, items, model, judges) -> None:
+    answers = [_answer(random, prose[language], language, model, item) for item in items]
+    files.answers[model].append(_write(folder / f"{model}_{language}.jsonl", iter(answers)))
+    for judge in (f"judge-{number}" for number in range(1, judges + 1)):
+        records = (_judgment(random, prose["en"], judge, *pair) for pair in zip(items, answers, strict=True))
+        files.judgments[model].append(_write(folder / f"{judge}_{model}_{language}.jsonl", records))
 
 
 def _item(random: Random, prose: Prose, language: str, id_: int) -> dict[str, Any]:

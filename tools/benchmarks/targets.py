@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tools.benchmarks.measure import Bench
+from tools.benchmarks.preparation import MODELS
 
 
 class _Target(NamedTuple):
@@ -38,7 +39,8 @@ def _targets(benches: Mapping[str, Bench]) -> Iterator[_Target]:
     yield slower("verify, steps 1 to 4", "the bare loop", 2)
     yield slower("verify of that bundle", "verify, with the bundle's tables", 1.2)
     yield slower("export", "the bare loop", 8)
-    yield slower("import judgments", "pandas", 2.5)
+    pandas_for_one_model = full["pandas"] / MODELS["full"]
+    yield _Target("import judgments", "pandas", full["import judgments, one model"] / pandas_for_one_model, 2.5)
     yield _Target("signed appends", "Application.save", facts["signed_appends"] / facts["plain_appends"], least=10)
     yield _Target("pandas", "the main table", full["pandas"] / full["the main table"], least=18)
     if neo4j:

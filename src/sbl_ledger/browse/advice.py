@@ -3,10 +3,9 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import TypedDict
 
-from sbl_ledger.checks import Finding
+from sbl_ledger.browse.gaps import Gaps
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain import parsers
 from sbl_ledger.domain.benchmark import Benchmark
@@ -21,27 +20,6 @@ class Advice(TypedDict):
     reason: str
     command: str | None
     """Without the program's name. Words in capitals are the user's to fill in."""
-
-
-@dataclass(frozen=True)
-class Gaps:
-    """What the checks find lacking in one run."""
-
-    unanswered: Finding
-    unlabelled: Finding
-    too_few_raters: Finding
-    disagreements: Finding
-
-
-@dataclass
-class _Calls:
-    """The calls that one run lacks."""
-
-    by_plan: Counter[int] = field(default_factory=Counter)
-    """To its model, by the event that planned them."""
-    by_judge: Counter[str] = field(default_factory=Counter)
-    blocked: int = 0
-    """Those that a content filter stopped. They are in neither count above."""
 
 
 _FOR_ITEMS: dict[Status, Advice] = {
@@ -101,15 +79,15 @@ def _is_exported(log: Log) -> bool:
 
 def _for_run(log: Log, state: State, run: int, gaps: Gaps) -> Iterator[Advice]:
     title = state.runs[run].title
-    calls = _lacking_calls(state, run, gaps)
+    calls = gaps.calls
     for plan, number in calls.by_plan.items():
         reason = f"{title}: {counted(number, 'turn')} without a response"
         yield Advice(reason=reason, command=_command_for_answers(log, state, run, plan))
     for rater, number in calls.by_judge.items():
         reason = f"{title}: {counted(number, 'response')} without a label from {rater}"
         yield Advice(reason=reason, command=_command_for_judgments(log, state, run, rater))
-    if gaps.unlabelled.rows and not state.judges(run):
-        reason = f"{title}: {counted(len(gaps.unlabelled.rows), 'response')} without a label"
+    if gaps.unlabelled and not state.judges(run):
+        reason = f"{title}: {counted(gaps.unlabelled, 'response')} without a label"
         if state.benchmark.verdicts:
             yield Advice(reason=reason, command=f"judge{_run_flags(state, run)} --judge JUDGE --base-url URL")
         else:
@@ -117,31 +95,6 @@ def _for_run(log: Log, state: State, run: int, gaps: Gaps) -> Iterator[Advice]:
     if calls.blocked:
         reason = f"{title}: {counted(calls.blocked, 'call')} stopped by a content filter, and not asked again"
         yield Advice(reason=reason, command=None)
-
-
-def _lacking_calls(state: State, run: int, gaps: Gaps) -> _Calls:
-    calls = _Calls()
-    rows = gaps.unanswered.rows + gaps.unlabelled.rows
-    if not rows:
-        return calls
-    item_by_key = {state.items[item].key: item for item in state.plan(run).items}
-    dialogues = state.dialogues(run, {item_by_key[row["item"]] for row in rows})
-    for row in gaps.unanswered.rows:
-        dialogue = dialogues[item_by_key[row["item"]]]
-        blocked_turns = {turn for turn, rater in dialogue.blocked if rater is None}
-        # With its own context, the model cannot be asked a turn that comes after a blocked one.
-        if row["turn"] in blocked_turns or (blocked_turns and state.benchmark.context == "own"):
-            calls.blocked += 1
-        else:
-            calls.by_plan[row["event"]] += 1
-    for row in gaps.unlabelled.rows:
-        dialogue = dialogues[item_by_key[row["item"]]]
-        for rater in state.judges(run):
-            if (row["turn"], rater) in dialogue.blocked:
-                calls.blocked += 1
-            elif not dialogue.has_result(row["turn"], rater):
-                calls.by_judge[rater] += 1
-    return calls
 
 
 def _for_people(state: State, gaps: list[Gaps]) -> Iterator[Advice]:

@@ -149,4 +149,4 @@ def _text(log: Log, name: str) -> _Text | None:
         packed = log.packed(name)
     except Absent:
         return None
-    return _Text(layout.blob_record(name, packed), blobs.parts_of(packed))
+    return _Text(layout.blob_record(name, packed), log.blobs.parts_of(packed))

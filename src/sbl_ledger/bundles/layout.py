@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sbl_ledger.formats.bags import Hashing
-from sbl_ledger.ledger.blobs import MAX_BLOB, Packed, parts_of_all
+from sbl_ledger.ledger.blobs import MAX_BLOB, BadBlob, Packed, parts_of
 from sbl_ledger.ledger.rows import MAX_BODY, Malformed
 
 EVENTS = "data/ledger/events.txt"
@@ -96,7 +96,14 @@ def read_blobs(member: Hashing) -> Iterator[tuple[str, Packed]]:
         packed = Packed(_CODECS[letter], data)
         if name in seen:
             raise Malformed(f"blob {name.hex()} stands twice")
-        if packed.codec == "parts" and not seen.issuperset(map(bytes.fromhex, parts_of_all([packed]))):
+        if packed.codec == "parts" and not seen.issuperset(_readable_parts(packed)):
             raise Malformed(f"blob {name.hex()} has a part that does not come before it")
         seen.add(name)
         yield name.hex(), packed
+
+
+def _readable_parts(packed: Packed) -> list[bytes]:
+    try:
+        return list(map(bytes.fromhex, parts_of(packed)))
+    except BadBlob:
+        return []  # step 4 of verification says what is wrong with it

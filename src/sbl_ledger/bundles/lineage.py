@@ -46,6 +46,8 @@ class Works(dict[_Key, _Work]):
         match body := event.body:
             case ev.LabelRecorded():
                 key = _Key(body.run, body.round, body.rater)
+            case ev.JudgmentRecorded():  # as frequent, and stood for by its label
+                return
             case ev.ItemRecorded():
                 key = _ITEMS
             case ev.DialogueRecorded():
@@ -54,9 +56,7 @@ class Works(dict[_Key, _Work]):
                 key = _Key(body.run, "responses")
             case _:
                 return
-        if key not in self:
-            self[key] = _Work(first=event, last=event)
-        work = self[key]
+        work = self.get(key) or self.setdefault(key, _Work(first=event, last=event))
         work.last = event
         work.number += 1
         work.actors.add(event.actor)

@@ -43,6 +43,8 @@ class Bundle:
         self._run_scopes: set[str] = set()
         """Of the runs that the events so far have opened."""
         self._absent_calls = AbsentCalls()
+        self.absent_results = 0
+        """How many tables and audits of claims it leaves out. Their scope is `cross`, as they may draw on any run."""
         with closing(bags.BagReader(path)) as bag, self._unpacking_into(folder):
             if layout.SEAL not in bag.sizes and layout.EVENTS not in bag.sizes:
                 raise BadInput(f"{path}: this zip is not a bundle.")
@@ -155,6 +157,7 @@ class Bundle:
                 raise Malformed("it has a checkpoint, which only a change of keys and the seal have")
             if not line.body:
                 self._absent_calls.add(header)
+                self.absent_results += header.scope == "cross"
             if isinstance(subject, Malformed):
                 raise subject
         except Malformed as error:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from sbl_ledger.disclosures.inquiry import Inquiry, grouped, listed
-from sbl_ledger.disclosures.item_sets import ItemSet
 from sbl_ledger.domain.benchmark import LANGUAGE, Benchmark, Criterion, plain
 from sbl_ledger.domain.digests import item_digest, set_digest
 from sbl_ledger.domain.names import counted
@@ -89,17 +88,16 @@ def describe_items(inquiry: Inquiry, run: int) -> str:
         if len(planned) == recorded
         else f"{len(planned):,} of the {recorded:,} items"
     )
-    items, built_in = ItemSet(inquiry.log, inquiry.state, run), namesake(inquiry.log.benchmark)
-    among_recorded = items.among_recorded()
-    published = items.among_published(built_in) if built_in else None
+    items, parts = inquiry.item_set(run), state.plan(run).parts
+    among_recorded, published = items.among_recorded, items.among_published
 
     details = [_narrowing(each) for each in among_recorded.narrowings]
     if published and published.narrowings and published.narrowings != among_recorded.narrowings:
         details.append(f"of the published ones {', '.join(map(_narrowing, published.narrowings))}")
     if among_recorded.passed_over:
         details.append("picked by hand, or before the others were recorded")
-    is_partly_drawn = len(items.parts) > 1 and any(part.sample for part in items.parts.values())
-    for part in items.parts.values():
+    is_partly_drawn = len(parts) > 1 and any(part.sample for part in parts)
+    for part in parts:
         of = "".join(f"of {facet} {listed(values)} " for facet, values in (part.where or {}).items())
         share = f"{len(part.items):,} {of}" if is_partly_drawn else ""
         if part.sample:

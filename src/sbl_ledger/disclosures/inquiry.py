@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar
 
+from sbl_ledger.disclosures.item_sets import ItemSet
 from sbl_ledger.disclosures.results import Result, results_of
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.extent import Extent
@@ -55,6 +56,7 @@ class Inquiry:
         self.known = known
         self.seeds = seeds
         self.kept = kept
+        self._item_sets: list[ItemSet] = []
 
     def rows(
         self, query: str, kind: Callable[..., R], parts: Mapping[str, str] | None = None, /, **parameters: object
@@ -86,6 +88,11 @@ class Inquiry:
     @cached_property
     def outcomes(self) -> list[Outcome]:
         return [outcome_of(self.log, self.size, study, self.extent.left_out) for study in all_studies(self.state)]
+
+    def item_set(self, run: int) -> ItemSet:
+        if (items := ItemSet.of(self.log, self.state, run)) not in self._item_sets:
+            self._item_sets.append(items)
+        return self._item_sets[self._item_sets.index(items)]
 
     def dialogue_event(self, index: int) -> ev.InDialogue:
         """One that the graph names as a request, a reply or a label."""

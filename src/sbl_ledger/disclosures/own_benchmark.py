@@ -1,10 +1,11 @@
 """`own-benchmark`: under a built-in name, the definition, the rubric, the items or the prompts are the owner's own."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from sbl_ledger.disclosures.inquiry import Inquiry, grouped, listed
-from sbl_ledger.disclosures.item_sets import ItemSet
+from sbl_ledger.disclosures.item_sets import plans_of
 from sbl_ledger.domain.disclosures import Disclosure
 from sbl_ledger.domain.filters import matches
 from sbl_ledger.domain.names import counted
@@ -31,9 +32,11 @@ def find(inquiry: Inquiry) -> Iterator[Disclosure]:
 
     rows = inquiry.rows("own_benchmark", _Row, items=list(built_in.digests), rubrics=list(built_in.rubrics))
     unknown = {key: [row.event for row in alike] for key, alike in grouped(rows, lambda r: (r.run, r.rater)).items()}
+    is_foreign = cache(lambda item: built_in.is_foreign(inquiry.state.items[item]))
     for run in inquiry.runs:
         events = unknown.get((run, ""), [])
-        yield from _of_items(inquiry, built_in, run, [event for event in events if event in inquiry.state.items])
+        foreign = [event for event in events if event in inquiry.state.items and is_foreign(event)]
+        yield from _of_items(inquiry, built_in, run, foreign)
         yield from _of_dialogues(
             inquiry, built_in, run, [event for event in events if event not in inquiry.state.items]
         )
@@ -41,27 +44,27 @@ def find(inquiry: Inquiry) -> Iterator[Disclosure]:
             yield from _of_judge(inquiry, built_in, run, rater, unknown.get((run, rater), []))
 
 
-def _of_items(inquiry: Inquiry, built_in: BuiltIn, run: int, unknown: list[int]) -> Iterator[Disclosure]:
+def _of_items(inquiry: Inquiry, built_in: BuiltIn, run: int, foreign: list[int]) -> Iterator[Disclosure]:
     title, name, state = inquiry.title(run), built_in.definition.name, inquiry.state
-    if foreign := [item for item in unknown if built_in.is_foreign(state.items[item])]:
+    if foreign:
         keys = listed(state.items[item].key for item in foreign)
         planned = counted(len(state.plan(run).items), "item")
         text = f"{title}: {len(foreign):,} of its {planned} are not as {name} published them: {keys}."
         yield Disclosure(_CODE, text, foreign, run)
 
-    items = ItemSet(inquiry.log, inquiry.state, run)
-    published = items.among_published(built_in)
+    items, plans = inquiry.item_set(run), list(plans_of(inquiry.log, state, run))
+    published = items.among_published
     # An altered item is also a published one that is not there, and is reported once.
-    lacking = max(published.passed_over - len(foreign) if published else 0, items.among_recorded().passed_over)
+    lacking = max(published.passed_over - len(foreign) if published else 0, items.among_recorded.passed_over)
     if lacking:
         text = (
             f"{title}: its items are neither a recorded draw nor whole values of a facet. "
             f"It passes over {counted(lacking, 'other')} of the same kinds."
         )
-        yield Disclosure(_CODE, text, list(items.parts), run)
+        yield Disclosure(_CODE, text, plans, run)
     if published and published.repeated:
         text = f"{title}: it repeats published items under other ids, {counted(published.repeated, 'time')}."
-        yield Disclosure(_CODE, text, list(items.parts), run)
+        yield Disclosure(_CODE, text, plans, run)
 
 
 def _of_dialogues(inquiry: Inquiry, built_in: BuiltIn, run: int, own: list[int]) -> Iterator[Disclosure]:

@@ -277,9 +277,11 @@ class State:
         return self._prompts[item]
 
     def texts_of(self, run: int, item: int) -> list[str]:
-        """The blobs of a dialogue's prompts and responses."""
-        responses = self.dialogue(run, item).responses.values()
-        return [*self.prompts(run, item).blobs.values(), *(each.text for each in responses if each.text)]
+        """The blobs of a dialogue that a model or a judge may be shown."""
+        prompts, responses = self.prompts(run, item), self.dialogue(run, item).responses.values()
+        unseen = f"assistant.{prompts.turns}"
+        shown = [name for role, name in prompts.blobs.items() if role != unseen]
+        return shown + [each.text for each in responses if each.text]
 
     def dialogues(self, run: int, items: Iterable[int]) -> dict[int, Dialogue]:
         """Many at once, which is much quicker than one by one."""

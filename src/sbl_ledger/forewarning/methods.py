@@ -74,9 +74,9 @@ def of_items(batch: Batch, run: int) -> Iterator[Notice]:
     if any(built_in.is_foreign(state.items[item]) for item in state.plan(run).items):
         yield of_foreign_items(built_in)
         return
-    items = ItemSet(batch.log, state, run)
-    published = items.among_published(built_in)
-    if lacking := max(published.passed_over if published else 0, items.among_recorded().passed_over):
+    items = ItemSet.of(batch.log, state, run)
+    published = items.among_published
+    if lacking := max(published.passed_over if published else 0, items.among_recorded.passed_over):
         deed = f"A run of {title} that passes over {counted(lacking, 'item')} of {name}, of the kinds that it asks,"
         yield Notice("own-benchmark", deed, "import them all, and narrow a run only by --where or --sample")
     elif published and published.repeated:

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from typing import ClassVar, NamedTuple
@@ -53,7 +53,11 @@ class Engine(ABC):
 
     def run(self, query: str, parameters: Mapping[str, object] | None = None) -> Result:
         """Runs a shipped query. Parameters that it does not use are left out."""
-        return self._execute(query, {name: (parameters or {})[name] for name in _parameters_of(query)})
+        return self._execute(query, used_by(query, parameters or {}))
+
+    def run_for_each(self, query: str, parameters: Sequence[Mapping[str, object]]) -> Iterable[Result]:
+        """A query that only reads, with each set of parameters. The results are in their order."""
+        return (self.run(query, each) for each in parameters)
 
     def marker(self) -> Marker | None:
         rows = self.run(cypher.load("project/marker")).rows
@@ -134,6 +138,10 @@ def ends(edge: Edge) -> dict[str, str]:
 
 def advance_parameters(old: Marker, new: Marker) -> dict[str, object]:
     return {"ledger": old.ledger, "old": old.size, "size": new.size, "root": new.root}
+
+
+def used_by(query: str, parameters: Mapping[str, object]) -> dict[str, object]:
+    return {name: parameters[name] for name in _parameters_of(query)}
 
 
 @cache

@@ -1,12 +1,14 @@
 """Neo4j, over Bolt. Once connected, it rides out a restart, a deadlock or a change of leader.
 
 The driver tries a managed transaction again after such a failure, so each must be safe to run twice. All share one
-session, whose bookmarks make each see those before it, on any member of a cluster.
+session, or start from its bookmarks, which make each see those before it, on any member of a cluster.
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -25,13 +27,24 @@ from neo4j.graph import Path, Relationship
 
 from sbl_ledger.errors import BadInput, LedgerError
 from sbl_ledger.graph import cypher
-from sbl_ledger.graph.engine import Engine, GraphFault, Marker, Result, Shape, advance_parameters, dump_query, ends
+from sbl_ledger.graph.engine import (
+    Engine,
+    GraphFault,
+    Marker,
+    Result,
+    Shape,
+    advance_parameters,
+    dump_query,
+    ends,
+    used_by,
+)
 from sbl_ledger.graph.frames import Frames, rows_of
 from sbl_ledger.graph.schema import KINDS, MARKER, Kind, Node, Values
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 60
 _DELETED_AT_ONCE = 50_000
+_QUERIES_AT_ONCE = 2
 _WITHOUT_IT = "See to the server, or leave out --graph and SBL_GRAPH to use the embedded graph."
 _SCHEMES = [f"{scheme}{tls}" for scheme in ("bolt", "neo4j") for tls in ("", "+s", "+ssc")]
 
@@ -60,7 +73,8 @@ class Server(Engine):
             raise BadInput(
                 f"{url!r} is neither a graph's URL nor a folder.", "Give one like bolt://127.0.0.1:7687."
             ) from None
-        self._session = self._driver.session(database=os.environ.get("NEO4J_DATABASE"), fetch_size=50_000)
+        self._of_sessions: dict[str, Any] = {"database": os.environ.get("NEO4J_DATABASE"), "fetch_size": 50_000}
+        self._session = self._driver.session(**self._of_sessions)
         self._freezing: neo4j.Transaction | None = None
         try:
             # Not managed, so that a server that is not there is reported at once. One that is busy is there.
@@ -83,6 +97,22 @@ class Server(Engine):
 
         with self._errors():
             return self._session.execute_read(read)
+
+    def run_for_each(self, query: str, parameters: Sequence[Mapping[str, object]]) -> Iterable[Result]:
+        """A few at once, because the server gives each query only one core."""
+        if len(parameters) < 2 or self._freezing:
+            return super().run_for_each(query, parameters)
+        bookmarks = self._session.last_bookmarks()
+
+        def run(its_parameters: Mapping[str, object]) -> Result:
+            with self._driver.session(bookmarks=bookmarks, **self._of_sessions) as session:
+                return self._managed(partial(_ask, query, used_by(query, its_parameters)), session)
+
+        threads = ThreadPoolExecutor(_QUERIES_AT_ONCE)
+        try:
+            return list(threads.map(run, parameters))
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
 
     def dump(self, kind: Kind, start: int, stop: int) -> list[Values]:
         """In one record, which the driver reads five times sooner than a record for each row."""
@@ -121,7 +151,7 @@ class Server(Engine):
                         f"events {old.size} to {new.size - 1} leads to."
                     )
 
-        self._managed(load_page)
+        self._managed(load_page, self._session)
 
     @contextmanager
     def frozen(self) -> Iterator[None]:
@@ -147,21 +177,17 @@ class Server(Engine):
         self._driver.close()
 
     def _execute(self, query: str, parameters: dict[str, object]) -> Result:
-        def ask(transaction: neo4j.ManagedTransaction | neo4j.Transaction) -> Result:
-            result = transaction.run(query, parameters)
-            return Result(list(result.keys()), list(map(tuple, result)))
-
         if self._freezing is None:
-            return self._managed(ask)
+            return self._managed(partial(_ask, query, parameters), self._session)
         with self._errors():
-            return ask(self._freezing)
+            return _ask(query, parameters, self._freezing)
 
-    def _managed(self, work: Callable[[neo4j.ManagedTransaction], T]) -> T:
+    def _managed(self, work: Callable[[neo4j.ManagedTransaction], T], session: neo4j.Session) -> T:
         """On a cluster's leader, also to read: no bookmark of ours tells of what another command has loaded."""
         with self._errors():
             with suppress(IncompleteCommit):  # the driver does not try again where a commit's answer was lost
-                return self._session.execute_write(work)
-            return self._session.execute_write(work)
+                return session.execute_write(work)
+            return session.execute_write(work)
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -180,6 +206,13 @@ class Server(Engine):
                 f"{self.name}: Neo4j cannot be reached: {str(error).splitlines()[0].rstrip(':.')}.",
                 "Start it, or leave out --graph and SBL_GRAPH to use the embedded graph.",
             ) from None
+
+
+def _ask(
+    query: str, parameters: dict[str, object], transaction: neo4j.ManagedTransaction | neo4j.Transaction
+) -> Result:
+    result = transaction.run(query, parameters)
+    return Result(list(result.keys()), list(map(tuple, result)))
 
 
 def _loader(kind: Kind) -> str:

@@ -12,6 +12,7 @@ from sbl_ledger.errors import BadInput
 
 MAX_BLOB = 64 << 20
 _CACHE = 16 << 20
+_SHORT_LIST = 16 << 10
 _WORTH_SHARING = 64
 """A shorter text costs less inline than the name that would stand for it."""
 
@@ -24,6 +25,10 @@ _ESCAPES = {b"\b": b"\\b", b"\t": b"\\t", b"\f": b"\\f", b"\r": b"\\r"}
 class Packed(NamedTuple):
     codec: str
     data: bytes
+
+
+_Part = tuple[bytes, bytes | str]
+"""Its letter, and its own bytes or the name of a blob."""
 
 
 class BadBlob(ValueError):
@@ -63,34 +68,27 @@ def _literal(data: bytes) -> bytes:
 
 def parts_of(packed: Packed) -> list[str]:
     """The blobs that it is made from."""
-    listing = _listing(_inflate(packed.data)) if packed.codec == "parts" else ()
-    return [content.hex() for kind, content in listing if kind != b"L"]
+    return _names(_listing(_inflate(packed.data))) if packed.codec == "parts" else []
 
 
-def parts_of_all(blobs: Iterable[Packed]) -> set[str]:
-    """Of those whose list can be read. What is wrong with another is said when it is unpacked."""
-    parts = set()
-    for packed in blobs:
-        if packed.codec == "parts":
-            with suppress(BadBlob):
-                parts.update(parts_of(packed))
-    return parts
+def _names(parts: Iterable[_Part]) -> list[str]:
+    return [content for _, content in parts if isinstance(content, str)]
 
 
-def _listing(data: bytes) -> Iterator[tuple[bytes, bytes]]:
-    position = 0
-    while position < len(data):
+def _listing(data: bytes) -> Iterator[_Part]:
+    position, end = 0, len(data)
+    while position < end:
         kind, start = data[position : position + 1], position + 1
         if kind == b"L":
             start += 4
             position = start + int.from_bytes(data[start - 4 : start])
-        elif kind in (b"B", b"J"):
+        elif kind == b"B" or kind == b"J":
             position = start + 32
         else:
             raise BadBlob(_MALFORMED_LIST)
-        if position > len(data):
+        if position > end:
             raise BadBlob(_MALFORMED_LIST)
-        yield kind, data[start:position]
+        yield kind, data[start:position] if kind == b"L" else data[start:position].hex()
 
 
 class BlobReader:
@@ -105,17 +103,36 @@ class BlobReader:
         self._fetch = fetch
         self._fetch_many = fetch_many
         self._ahead: dict[str, Packed] = {}
+        self._lists: dict[Packed, list[_Part]] = {}
+        """Those that were read to find what to fetch ahead."""
         self._wholes: dict[str, bytes] = {}
         self._kept = 0
 
     def expect(self, names: Iterable[str]) -> None:
         """Fetches blobs that are about to be asked for, and their parts, in place of those expected before."""
-        self._ahead = {}
+        self._ahead, self._lists = {}, {}
         self._fetch_ahead(names)
-        self._fetch_ahead(parts_of_all(self._ahead.values()))
+        self._fetch_ahead(self._parts_of_all(self._ahead.values()))
 
     def expect_parts_of(self, blobs: Iterable[Packed]) -> None:
-        self.expect(parts_of_all(blobs))
+        self._ahead, self._lists = {}, {}
+        self._fetch_ahead(self._parts_of_all(blobs))
+
+    def parts_of(self, packed: Packed) -> list[str]:
+        return _names(self._list(packed)) if packed.codec == "parts" else []
+
+    def _parts_of_all(self, blobs: Iterable[Packed]) -> list[str]:
+        """Of those with a short list that can be read. What is wrong with another is said when it is unpacked."""
+        names = []
+        for packed in blobs:
+            if packed.codec == "parts":
+                with suppress(BadBlob):
+                    self._lists[packed] = list(_listing(_inflate(packed.data, _SHORT_LIST)))
+                    names += _names(self._lists[packed])
+        return names
+
+    def _list(self, packed: Packed) -> Iterable[_Part]:
+        return self._lists.get(packed) or _listing(_inflate(packed.data))
 
     def _fetch_ahead(self, names: Iterable[str]) -> None:
         if lacking := {name for name in names if name not in self._wholes and name not in self._ahead}:
@@ -138,7 +155,7 @@ class BlobReader:
         return data
 
     def forget(self) -> None:
-        self._ahead, self._wholes, self._kept = {}, {}, 0
+        self._ahead, self._lists, self._wholes, self._kept = {}, {}, {}, 0
 
     def _keep(self, name: str, packed: Packed) -> bytes:
         data = self.unpack(name, packed)
@@ -151,9 +168,7 @@ class BlobReader:
     def unpack(self, name: str, packed: Packed) -> bytes:
         if packed.codec not in ("zlib", "parts"):
             raise BadBlob(f"has the unknown codec {packed.codec!r}")
-        data = _inflate(packed.data)
-        if packed.codec == "parts":
-            data = b"".join(self._parts(data))
+        data = self._joined(self._list(packed)) if packed.codec == "parts" else _inflate(packed.data)
         if name_of(data) != name:
             raise BadBlob("does not match its name")
         return data
@@ -163,14 +178,15 @@ class BlobReader:
             raise MissingBlob("is missing")
         return packed
 
-    def _parts(self, listing: bytes) -> Iterator[bytes]:
-        size = 0
-        for kind, content in _listing(listing):
-            part = content if kind == b"L" else self._named_part(content.hex())
+    def _joined(self, parts: Iterable[_Part]) -> bytes:
+        pieces, size = [], 0
+        for kind, content in parts:
+            part = content if isinstance(content, bytes) else self._wholes.get(content) or self._named_part(content)
             part = json_escaped(part) if kind == b"J" else part
             if (size := size + len(part)) > MAX_BLOB:
                 raise BadBlob("is past the size limit")
-            yield part
+            pieces.append(part)
+        return b"".join(pieces)
 
     def _named_part(self, name: str) -> bytes:
         try:
@@ -182,12 +198,12 @@ class BlobReader:
         return part
 
 
-def _inflate(data: bytes) -> bytes:
+def _inflate(data: bytes, limit: int = MAX_BLOB) -> bytes:
     stream = zlib.decompressobj()
     try:
-        inflated = stream.decompress(data, MAX_BLOB + 1)
+        inflated = stream.decompress(data, limit + 1)
     except (zlib.error, TypeError):  # type: ignore[misc]  # its stub does not say that this is a class
         raise BadBlob("cannot be decompressed") from None
-    if not stream.eof or stream.unused_data or len(inflated) > MAX_BLOB:
+    if not stream.eof or stream.unused_data or len(inflated) > limit:
         raise BadBlob("is cut short, padded or past the size limit")
     return inflated

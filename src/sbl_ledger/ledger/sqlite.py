@@ -331,7 +331,7 @@ class SqliteStore(Store):
             for first, last in spans:
                 values = {"part": part, "parts": parts, "first": first, "last": last}
                 for number, (name, codec, data) in enumerate(self._connection.execute(query, values), start=1):
-                    if number % _BLOBS_CACHED == 0:
+                    if parts == 1 and number % _BLOBS_CACHED == 0:
                         self.forget()
                     yield name if isinstance(name, bytes) else str(name).encode(), Packed(codec, data)
 

@@ -78,8 +78,8 @@ class GraphComputation(CypherComputation):
     ) -> Iterator[R]:
         facets = self.facets if facets is None else facets
         text = cypher.load(f"tables/{query}", **self.parts(facets))
-        for batch in self._batches() if runs is None else [runs]:
-            result = self._engine.run(text, self.parameters(raters, facets, batch))
+        batches = self._batches() if runs is None else [runs]
+        for result in self._engine.run_for_each(text, [self.parameters(raters, facets, each) for each in batches]):
             for values in result.rows:
                 yield self._named(kind, dict(zip(result.columns, values, strict=True)), facets)
 

@@ -58,7 +58,7 @@ def check_tables(step: Step, bundle: Bundle, log: Log) -> None:
     """Points 3 to 5."""
     state, seal = log.state(), bundle.seal
     step.notes.append(OWNERS_WORD)
-    _note_what_is_left_out(step, log, seal)
+    _note_what_is_left_out(step, log, bundle)
     try:
         recorded = [recorded_table(log, index) for index in seal.tables]
     except BadInput as error:
@@ -99,14 +99,12 @@ def _file_problem(log: Log, seal: ev.BundleExported, tables: list[Table], data: 
     return None if _is_csv_of(data, tables) else "it is not a recorded table"
 
 
-def _note_what_is_left_out(step: Step, log: Log, seal: ev.BundleExported) -> None:
-    for line in summary.describe_runs(log.state(), seal.left_out):
+def _note_what_is_left_out(step: Step, log: Log, bundle: Bundle) -> None:
+    for line in summary.describe_runs(log.state(), bundle.seal.left_out):
         step.notes.append(f"LEFT OUT: {line}")
     if log.store.extent and (calls := log.store.extent.calls_left_out):
         step.notes.append(f"LEFT OUT: {counted(len(calls), 'call')} that the proxy saw")
-    # Tables and audits of claims have the scope `cross`, since they may draw on any run.
-    absent = sum(1 for row, header in log.rows() if header.scope == "cross" and not row.body)
-    if absent:
+    if absent := bundle.absent_results:
         step.notes.append(f"not checked: {counted(absent, 'table')} or audits of claims, over runs left out")
 
 

@@ -30,10 +30,11 @@ What each event implies for the graph is gathered on the way, so that step 6 nee
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
+from uuid import UUID, uuid4
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.names import counted
@@ -44,8 +45,8 @@ from sbl_ledger.graph.frames import Derivation, Slice
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.ledger.parallel import over_log
 from sbl_ledger.reporting import Reporter
-from sbl_ledger.verify.reading.groups import Groups, Seen, pages_of
-from sbl_ledger.verify.reading.texts import texts_behind
+from sbl_ledger.verify.reading.groups import Groups, pages_of
+from sbl_ledger.verify.reading.texts import scans_of, with_texts
 from sbl_ledger.verify.report import Fault, Step
 
 _CHANGES_NAMED = 10
@@ -121,7 +122,8 @@ class _Replayed:
 
 
 def check_rules(step: Step, log: Log, groups: Groups, start: int, reporter: Reporter) -> Findings:
-    tasks = [partial(_replay, group, groups.with_shared(group), start) for group in groups.spans]
+    verification = uuid4()
+    tasks = [partial(_replay, verification, group, groups.with_shared(group), start) for group in groups.spans]
     sizes = [groups.size(group) for group in groups.spans]
     total = _Replayed()
     with reporter.task("Replaying the rules", sum(sizes)) as advance:
@@ -137,20 +139,22 @@ def check_rules(step: Step, log: Log, groups: Groups, start: int, reporter: Repo
     return Findings(total.results, old_readings, total.implied)
 
 
-def _replay(group: str, spans: Sequence[range], start: int, log: Log) -> _Replayed:
+def _replay(verification: UUID, group: str, spans: Sequence[range], start: int, log: Log) -> _Replayed:
     """Holds the events of one group to the rules. `spans` has those events and the shared ones."""
     replayed = _Replayed()
+    scans = scans_of(verification, log)
 
     def rules_over(state: State) -> Rules:
-        return Rules(Context(log.id, state, log.blob, log.event, replayed.unchecked, replayed.old_readings))
+        return Rules(Context(log.id, state, log.blob, log.event, replayed.unchecked, replayed.old_readings), scans)
 
     state = _state_before(log, start)
     rules = rules_over(state)
     derivation = Derivation(log)
     index = start
     try:
-        for header, is_own, body in _events(log, state, group, spans):
-            if not is_own:
+        for event in with_texts(pages_of(log, group, spans), log, state, scans):
+            header, body = event.header, event.body
+            if not event.is_own:
                 derivation.pass_over(header)
                 try:
                     if body is not None:
@@ -176,13 +180,6 @@ def _replay(group: str, spans: Sequence[range], start: int, log: Log) -> _Replay
         replayed.faults.append(Fault(index, "it rests on an earlier event that is not valid"))
     replayed.implied = derivation.slices()
     return replayed
-
-
-def _events(log: Log, state: State, group: str, spans: Sequence[range]) -> Iterator[Seen]:
-    """The texts of each page are fetched together."""
-    for page in pages_of(log, group, spans):
-        log.blobs.expect(texts_behind(state, (each.body for each in page if each.is_own and each.body is not None)))
-        yield from page
 
 
 def _state_before(log: Log, index: int) -> State:

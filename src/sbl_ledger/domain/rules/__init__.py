@@ -8,6 +8,7 @@ from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.rules import calls, catalogue, curation, evidence, keeping, people, proxied, results, studies
 from sbl_ledger.domain.rules.context import Context, RuleBroken
 from sbl_ledger.domain.rules.ties import Ties
+from sbl_ledger.domain.rules.verdicts import Scans
 from sbl_ledger.domain.state import State
 
 __all__ = ["Context", "RuleBroken", "Rules"]
@@ -19,9 +20,9 @@ _NEED_NO_BENCHMARK = (
 
 
 class Rules:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, scans: Scans | None = None) -> None:
         self._context = context
-        self.verdicts = evidence.Verdicts(self._context)
+        self.verdicts = evidence.Verdicts(self._context, scans)
         self.ties = Ties(self._context)
         self._awaited: evidence.Awaited | None = None
 

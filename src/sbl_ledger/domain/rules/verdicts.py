@@ -1,18 +1,19 @@
 """Reading a judge's reply beside the dialogue that it judged, with any of the parsers."""
 
-from collections.abc import Mapping
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import NamedTuple, TypeVar
 
 from sbl_ledger.domain import parsers
-from sbl_ledger.domain.benchmark import Score
+from sbl_ledger.domain.benchmark import Benchmark, Score
 from sbl_ledger.domain.judging.reader import Judged, Reader
 from sbl_ledger.domain.requests import judged_blobs
 from sbl_ledger.domain.rules.context import Context
 from sbl_ledger.domain.stated import read_stated, rounded_score_of
 from sbl_ledger.domain.verdicts import Reading, Values, VerdictReader
 
-_TEXTS_REMEMBERED = 100_000
+T = TypeVar("T")
+_TEXTS_REMEMBERED = 200_000
 
 
 class JudgesReply(NamedTuple):
@@ -29,12 +30,56 @@ class JudgesReply(NamedTuple):
     """Whether it is about the whole dialogue, which that response ends."""
 
 
+class Scans:
+    """What each judged text holds that could mislead a reading. An item's texts are judged in every run."""
+
+    def __init__(self, benchmark: Benchmark) -> None:
+        self._benchmark = benchmark
+        self._readers: dict[tuple[str, ...], tuple[Reader, dict[str, Judged]]] = {}
+        self._at_first: dict[str, frozenset[Values]] = {}
+
+    def __contains__(self, blob: str) -> bool:
+        return any(blob in known for _, known in self._readers.values())
+
+    def reader(self, patterns: Sequence[str]) -> Reader:
+        key = tuple(patterns)
+        if key not in self._readers:
+            self._readers[key] = Reader(self._benchmark, patterns), {}
+        return self._readers[key][0]
+
+    def judged(self, patterns: Sequence[str], blobs: Sequence[str], text: Callable[[str], str]) -> list[Judged]:
+        reader, known = self._readers[tuple(patterns)]
+        return _remembered(known, blobs, lambda blob: reader.judged(text(blob)))
+
+    @cached_property
+    def first_reader(self) -> VerdictReader:
+        return VerdictReader(self._benchmark)
+
+    def verdicts_at_first(self, blobs: Sequence[str], text: Callable[[str], str]) -> frozenset[Values]:
+        """For parser 1."""
+        found = _remembered(self._at_first, blobs, lambda blob: self.first_reader.verdicts_in(text(blob)))
+        return frozenset().union(*found)
+
+    def forget(self) -> None:
+        self._at_first.clear()
+        for _, known in self._readers.values():
+            known.clear()
+
+
+def _remembered(known: dict[str, T], blobs: Sequence[str], scan: Callable[[str], T]) -> list[T]:
+    if len(known) > _TEXTS_REMEMBERED:
+        known.clear()
+    for blob in blobs:
+        if blob not in known:
+            known[blob] = scan(blob)
+    return [known[blob] for blob in blobs]
+
+
 class Parsers:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, scans: Scans | None = None) -> None:
+        """`scans` may be shared with others that read the same ledger."""
         self._context = context
-        self._readers: dict[tuple[str, ...], Reader] = {}
-        self._judged = lru_cache(_TEXTS_REMEMBERED)(self._scan)
-        self._judged_at_first = lru_cache(_TEXTS_REMEMBERED)(self._scan_as_at_first)
+        self._scans = scans
         self._last: tuple[tuple[JudgesReply, int], Reading] | None = None
         """A writer reads a reply to make its judgment, and the rules then ask for the same reading."""
 
@@ -56,41 +101,24 @@ class Parsers:
         if not response.answered:
             return Reading("void")
 
-        def shown() -> list[str]:
-            return judged_blobs(state, reply.run, reply.item, response.turn, reply.whole)
-
-        def verdicts_shown() -> frozenset[Values]:
-            return frozenset().union(*map(self._judged_at_first, shown()))
-
+        scans = self._scans = self._scans or Scans(state.benchmark)  # by now the ledger has its benchmark
+        shown = partial(judged_blobs, state, reply.run, reply.item, response.turn, reply.whole)
+        text = self._context.text
         match parser:
             case parsers.FIRST_VERDICTS:
-                return self._first_reader.read(reply.text, verdicts_shown, reply.cut, reply.claimed)
+                return scans.first_reader.read(
+                    reply.text, lambda: scans.verdicts_at_first(shown(), text), reply.cut, reply.claimed
+                )
             case parsers.FIRST_STATED:
                 return read_stated(state.benchmark, reply.text, rounded_score_of)
             case parsers.STATED:
                 return read_stated(state.benchmark, reply.text)
-        reader = self._reader(judge.verdicts or state.benchmark.verdicts)
-        return reader.read(
-            reply.text, lambda: [self._judged(reader, blob) for blob in shown()], reply.cut, reply.claimed
+        patterns = judge.verdicts or state.benchmark.verdicts
+        return scans.reader(patterns).read(
+            reply.text, lambda: scans.judged(patterns, shown(), text), reply.cut, reply.claimed
         )
 
     def forget(self) -> None:
         """Frees what it remembers of judged texts."""
-        self._judged.cache_clear()
-        self._judged_at_first.cache_clear()
-
-    def _reader(self, patterns: list[str]) -> Reader:
-        key = tuple(patterns)
-        if key not in self._readers:
-            self._readers[key] = Reader(self._context.state.benchmark, patterns)
-        return self._readers[key]
-
-    def _scan(self, reader: Reader, blob: str) -> Judged:
-        return reader.judged(self._context.text(blob))
-
-    @cached_property
-    def _first_reader(self) -> VerdictReader:
-        return VerdictReader(self._context.state.benchmark)
-
-    def _scan_as_at_first(self, blob: str) -> frozenset[Values]:
-        return self._first_reader.verdicts_in(self._context.text(blob))
+        if self._scans:
+            self._scans.forget()

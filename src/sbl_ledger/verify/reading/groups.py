@@ -5,7 +5,7 @@ Every event is in exactly one group: that of its run or of the proxy's calls, na
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.events.base import run_scope
@@ -59,7 +59,8 @@ class Groups:
         return self.spans[group] + self.spans.get(SHARED, [])
 
 
-class Seen(NamedTuple):
+@dataclass(slots=True)
+class Seen:
     """An event, as the replay of one group sees it."""
 
     header: Header

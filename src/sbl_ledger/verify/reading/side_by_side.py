@@ -57,7 +57,8 @@ def read_side_by_side(
 
 
 def _file_faults(store: Store) -> _FileFaults:
-    return _FileFaults(store.faults())
+    """A bundle's database was made a moment ago, by this command."""
+    return _FileFaults([] if store.extent else store.faults())
 
 
 def _hash_part(part: int, parts: int, store: Store) -> StoredBlobs:
