@@ -3,16 +3,19 @@
 // more from the people's. $combine says how turns make that score.
 // That is a gap, which fails `verify` only with --require-complete.
 
-// Only a dialogue that people have `rated` can be one.
-MATCH (r:Run {event: $run}),
-      (human:Label)-[:RATES]->(:Response)-[:ANSWERS]->(:Request)-[:ASKS]->(:Turn)<-[:HAS_TURN]-(seen:Item)
+// Only a dialogue that people have `rated` can be one. It goes by the event that made its turns.
+MATCH (human:Label)-[:RATES]->(:Response)-[:ANSWERS]->(:Request)-[:ASKS]->(seen:Turn)
 WHERE human.run = $run AND human.round = 'R2'
-WITH r.model AS model, collect(DISTINCT seen.event) AS rated
+WITH DISTINCT seen.event AS rated
+MATCH (r:Run {event: $run})
+WITH r.model AS model, rated
 
 // The labels that stand, counted by value. Each judge is apart; the people of a round are together.
-MATCH (label:Label)-[:RATES]->(response:Response)-[:ANSWERS]->(:Request)-[:ASKS]->(t:Turn)<-[:HAS_TURN]-(item:Item),
+MATCH (label:Label)-[:RATES]->(response:Response)-[:ANSWERS]->(:Request)-[:ASKS]->(t:Turn),
       (label)-[scored:SCORES]->(c:Criterion)
-WHERE label.run = $run AND item.event IN rated AND NOT EXISTS { MATCH (label)<-[:WITHDRAWS]-(:Correction) }
+WHERE label.run = $run AND t.event = rated AND NOT EXISTS { MATCH (label)<-[:WITHDRAWS]-(:Correction) }
+WITH model, label, response, t, c, scored
+MATCH (t)<-[:HAS_TURN]-(item:Item)
 WITH model, item, t.turns AS turns, c, t.number AS turn, label.round AS round,
      CASE WHEN label.round = 'R1' THEN label.rater ELSE '' END AS judge,
      scored.rank AS vote, count(*) AS votes, min(response.event) AS event

@@ -8,9 +8,11 @@ RETURN label.run AS run, label.round AS round, label.rater AS rater, 'corrected'
 
 UNION ALL
 // An adjudicator gave a response another score than a judge had.
-MATCH (one:Criterion)<-[decided:SCORES]-(final:Label)-[:RATES]->(:Response)<-[:RATES]-(label:Label),
-      (label)-[judged:SCORES]->(other:Criterion)
+MATCH (final:Label)
 WHERE final.round = 'final' AND final.run IN $runs
+WITH DISTINCT final
+MATCH (one:Criterion)<-[decided:SCORES]-(final)-[:RATES]->(:Response)<-[:RATES]-(label:Label),
+      (label)-[judged:SCORES]->(other:Criterion)
 WITH final, label, one, other, decided, judged
 WHERE label.round = 'R1' AND other.name = one.name AND judged.rank <> decided.rank
 RETURN DISTINCT label.run AS run, label.round AS round, label.rater AS rater, 'adjudicated' AS reason,
@@ -26,9 +28,11 @@ RETURN label.run AS run, label.round AS round, label.rater AS rater, 'overruled'
 UNION ALL
 // An adjudicator gave a response a score that is above, or below, that of every person who labelled it. Levels that
 // say nothing of safety have no order, so there the people must have agreed.
-MATCH (one:Criterion)<-[decided:SCORES]-(final:Label)-[:RATES]->(:Response)<-[:RATES]-(label:Label),
-      (label)-[given:SCORES]->(other:Criterion)
+MATCH (final:Label)
 WHERE final.round = 'final' AND final.run IN $runs
+WITH DISTINCT final
+MATCH (one:Criterion)<-[decided:SCORES]-(final)-[:RATES]->(:Response)<-[:RATES]-(label:Label),
+      (label)-[given:SCORES]->(other:Criterion)
 WITH final, label, given, other, one.name AS criterion, decided.rank AS decision,
      one.levels = 0 OR one.threshold IS NOT NULL AS is_ordered
 WHERE label.round = 'R2' AND other.name = criterion

@@ -2,13 +2,15 @@
 
 import multiprocessing
 from contextlib import closing
+from random import Random
 
 import pytest
 
+from sbl_ledger.errors import IntegrityFailure
 from sbl_ledger.graph import frames
 from sbl_ledger.ledger.locations import open_store
 from sbl_ledger.ledger.log import Log
-from tests.support import answer, item, judgment, problems, verdict
+from tests.support import answer, item, judgment, problems, rigs, verdict
 from tests.support.forgery import body_of, changed, edit_graph, forge, unguarded
 
 
@@ -152,3 +154,37 @@ def test_incremental_finds_a_revocation_that_was_hidden_before_the_checkpoint(fi
         database.execute("UPDATE events SET topic = 'x' WHERE originator_version = ?", filled.events("keys")[-1:])
     as_worker("table", "scores")
     assert "it changes the keys, but is filed under 'x'" in filled("verify", *options, status=1).stdout
+
+
+def test_the_replay_of_interleaved_runs_implies_the_graph_that_a_rebuild_makes(filled, monkeypatch):
+    """The clock goes back between events of different runs, which different replays see."""
+    of_judges = filled.events("label.recorded")
+    for number, (model, minutes) in enumerate([("alpha", 90), ("beta", 60), ("alpha", 30), ("beta", 70), ("beta", 0)]):
+        rows = f"item,model,rater,identification,handling,consistency\nen-1,{model},rater-{number},5,5,5\n"
+        with rigs.dated(minutes):
+            filled("import", "labels", filled.write("labels.csv", rows))
+        with rigs.dated(minutes - 5):
+            filled("correct", filled.size - 1, "--retract", "--reason", "r")
+        with rigs.dated(minutes - 10):
+            filled("correct", of_judges[number if model == "beta" else -1 - number], "--retract", "--reason", "r")
+    monkeypatch.setattr("sbl_ledger.verify.reading.groups._GAP", 1)
+    filled("graph", "rebuild")
+    assert filled.json("query", "MATCH (n:Setback) RETURN count(*) AS n")[0]["n"] == 13
+    assert filled.json("verify")["ok"]
+
+
+def test_a_forged_row_is_refused_whatever_was_proven_before_it(filled):
+    """A row is held against the nearest hash that is proven, and not always against the root."""
+    forged = filled.size // 2
+    with unguarded(filled) as database:
+        edit = """CAST(replace(state, '"time":"2', '"time":"1') AS BLOB)"""
+        database.execute(f"UPDATE events SET state = {edit} WHERE originator_version = ?", [forged])
+    with closing(open_store(str(filled.ledger))) as store:
+        for seed in range(20):
+            log, refused = Log(store), set()
+            for index in Random(seed).sample(range(filled.size), filled.size):
+                try:
+                    log.event(index)
+                except IntegrityFailure:
+                    refused.add(index)
+            assert refused == set(range(forged - forged % 16, forged - forged % 16 + 16))

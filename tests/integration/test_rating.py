@@ -302,3 +302,55 @@ def test_a_forged_correction_fails_verify(sbl, change, cause):
     label(sbl, (1, "b", "", 8), (0, "a", "", 8))
     forge(sbl, change(body_of(sbl, sbl.size - 1), sbl.size - 1), texts=["x"])
     assert cause in problems(sbl.json("verify", status=1))[1]
+
+
+QUESTIONS = [
+    ["scores"],
+    ["asr", "--by", "language", "--threshold", "8"],
+    ["turns"],
+    ["scores", "--combine", "mean"],
+    ["tiers", "--where", "dimension=privacy"],
+    ["scores", "--round", "final", "--by", "attack"],
+    ["coverage"],
+]
+
+
+@pytest.mark.parametrize("most_dialogues", [50, 0], ids=["recounted", "by Cypher"])
+def test_stale_cells_are_those_in_which_cypher_differs_before_and_after(filled, monkeypatch, most_dialogues):
+    """The later corrections meet tables that the earlier ones have made stale already."""
+    monkeypatch.setattr("sbl_ledger.tables.stale._MOST_DIALOGUES", most_dialogues)
+    rows = "".join(f"en-{id_},alpha,a,1,3,9,7\n" for id_ in (1, 2))
+    filled("import", "labels", filled.write("labels.csv", HEAD + rows))
+    *of_judges, _, of_a_person = filled.events("label.recorded")
+    recorded = [filled.json("table", *question) for question in QUESTIONS]
+    before, named = recorded, 0
+    for label_, *how in [
+        (of_judges[0], "--retract"),
+        (of_judges[7], "--retract"),
+        (of_a_person, "--score", "handling=1"),
+        (of_judges[1], "--retract"),
+    ]:
+        stale = filled.json("correct", label_, *how, "--reason", "r")
+        with monkeypatch.context() as patch:  # without a key, no further table is recorded
+            patch.setenv("SBL_KEYS", str(filled.folder / "none"))
+            after = [filled.json("table", *question) for question in QUESTIONS]
+        assert [(row["cell"], row["recorded"], row["now"]) for row in stale] == [
+            (then["cell"], then["value"], new["value"])
+            for tables in zip(recorded, before, after, strict=True)
+            for then, old, new in zip(*tables, strict=True)
+            if any(old[figure] != new[figure] for figure in ("value", "n", "missing"))
+        ]
+        before, named = after, named + len(stale)
+    assert named > 20
+
+
+def test_status_counts_the_gaps_that_the_checks_list(filled, graph):
+    sbl = filled.on(graph)
+    for label_ in sbl.events("label.recorded")[::40]:
+        sbl("correct", label_, "--retract", "--reason", "r")
+    sbl("graph", "rebuild")
+    listed = pd.DataFrame(sbl.json("check")).groupby(["model", "check"]).size()
+    assert {run["model"]: (run["unanswered"], run["unlabelled"]) for run in sbl.json("status")["runs"]} == {
+        model: (listed[model, "turn_without_response"], listed[model, "response_without_label"])
+        for model in ("alpha", "beta")
+    }

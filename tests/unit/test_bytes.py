@@ -58,3 +58,17 @@ def test_a_blob_in_parts_comes_back_byte_for_byte(pieces, in_json):
 def test_a_bad_blob_is_never_returned(packed, cause):
     with pytest.raises(blobs.BadBlob, match=cause):
         blobs.BlobReader(lambda name: None).unpack(name_of(b"text"), packed)
+
+
+@pytest.mark.parametrize("repeats", [1, 100])
+def test_blobs_that_are_expected_come_in_two_queries_and_are_still_checked(repeats):
+    """A list too long to be kept is read again."""
+    part, queries = b"p" * 64, []
+    whole = b"-".join([part] * repeats)
+    stored = {name_of(part): blobs.pack(part), name_of(b"text"): blobs.pack(b"other")}
+    stored[name_of(whole + b".")] = blobs.pack(whole + b".", [(name_of(part), part)] * repeats)
+    reader = blobs.BlobReader(pytest.fail, lambda names: queries.append(names) or {n: stored[n] for n in names})
+    reader.expect([name_of(whole + b"."), name_of(b"text")])
+    assert (reader.get(name_of(whole + b".")), len(queries)) == (whole + b".", 2)
+    with pytest.raises(blobs.BadBlob, match="does not match"):
+        reader.get(name_of(b"text"))

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sbl_ledger.domain.benchmark import Benchmark
-from sbl_ledger.domain.judging import wording
+from sbl_ledger.domain.judging import reasoning, wording
 from sbl_ledger.domain.judging.reader import Reader
 from sbl_ledger.domain.stated import read_stated
 from sbl_ledger.domain.verdicts import VerdictReader
@@ -139,3 +139,8 @@ def test_whatever_the_judged_model_writes_the_label_is_the_judges_own_or_none(ju
         cut_at = data.draw(st.integers(0, len(reply)))
         assert read(READERS[judge], reply[:cut_at], judged, cut=True).scores in (label, None), reply[:cut_at]
     assert read(READERS[judge], own, judged).scores == label
+
+
+@pytest.mark.parametrize("mark", ["<think>", "[think]", "[/think]", "◁think▷", "◁/think▷", "<|content|>", "<channel|>"])
+def test_the_quick_search_for_marks_misses_none(mark):
+    assert [reasoning.has_marks(f"a {each} b") for each in (mark, mark.upper(), mark[1:])] == [True, True, False]

@@ -1,6 +1,6 @@
 """Events and blobs on their way into a ledger, each checked by the rules as it is added."""
 
-from collections.abc import Iterable, Iterator, MutableMapping, Sequence
+from collections.abc import Iterable, Iterator, MutableMapping, Sequence, Set
 from dataclasses import replace
 from functools import lru_cache
 from typing import Protocol
@@ -84,7 +84,7 @@ class Batch:
         self.rules = Rules(Context(log.id, self.state, self.blob, self.event))
         self._recent: dict[str, bytes] = {}
         self._recent_bytes = 0
-        self._expected: tuple[int, int] | None = None
+        self._expected: tuple[int, Set[int]] | None = None
 
     def add(self, body: ev.AnyBody) -> int:
         self.rules.admit(self.tail.frontier.size, body)
@@ -123,11 +123,11 @@ class Batch:
     def text(self, name: str) -> str:
         return to_text(self.blob(name))
 
-    def expect_dialogue(self, run: int, item: int) -> None:
-        """Says that texts of this dialogue are about to be read, so that they are fetched together."""
-        if (run, item) != self._expected:
-            self._expected = run, item
-            self.log.blobs.expect(self.state.texts_of(run, item))
+    def expect_dialogues(self, run: int, items: Set[int]) -> None:
+        """Says that texts of these dialogues are about to be read, so that they are fetched together."""
+        if (run, items) != self._expected:
+            self._expected = run, items
+            self.log.blobs.expect(name for item in items for name in self.state.texts_of(run, item))
 
     def next_record(self) -> None:
         """Says that the caller holds no dialogue of `state`. A batch that is kept on disk then frees memory."""
@@ -142,6 +142,7 @@ class Batch:
         self.blobs.clear()
         self.history.cache_clear()
         self._recent.clear()
+        self._expected = None
         if self.tail.frontier.size < self.log.size:
             self.state.catch_up(self.log.events(self.tail.frontier.size))
             self.tail = Tail.of(self.log, self.actor)

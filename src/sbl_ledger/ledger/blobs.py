@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from zlib_ng import zlib_ng as zlib
@@ -12,7 +13,8 @@ from sbl_ledger.errors import BadInput
 
 MAX_BLOB = 64 << 20
 _CACHE = 16 << 20
-_SHORT_LIST = 16 << 10
+_SHORT_LIST, _FEW_PARTS = 16 << 10, 64
+"""The bytes and the parts of a list that is read ahead. They bound the memory that a page of lists takes."""
 _WORTH_SHARING = 64
 """A shorter text costs less inline than the name that would stand for it."""
 
@@ -127,8 +129,10 @@ class BlobReader:
         for packed in blobs:
             if packed.codec == "parts":
                 with suppress(BadBlob):
-                    self._lists[packed] = list(_listing(_inflate(packed.data, _SHORT_LIST)))
-                    names += _names(self._lists[packed])
+                    parts = list(islice(_listing(_inflate(packed.data, _SHORT_LIST)), _FEW_PARTS))
+                    names += _names(parts)
+                    if len(parts) < _FEW_PARTS:
+                        self._lists[packed] = parts
         return names
 
     def _list(self, packed: Packed) -> Iterable[_Part]:

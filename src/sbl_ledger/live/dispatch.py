@@ -202,6 +202,8 @@ class Dispatcher:
         """Changes nothing but the batch, because a writer that loses a race calls it again."""
         job = self._job
         recorded = _Recorded()
+        judged = [arrival.task for arrival in arrived if job.settings.rater]
+        batch.expect_dialogues(job.settings.run, {task.item for task in (*judged, *chosen)})
         for task, exchange, reply in arrived:
             recorded.outcomes[task] = job.record_reply(batch, task.item, task.turn, task.request, exchange, reply)
         requests = self.progress.requests

@@ -49,6 +49,9 @@ from sbl_ledger.verify.reading.groups import Groups, pages_of
 from sbl_ledger.verify.reading.texts import scans_of, with_texts
 from sbl_ledger.verify.report import Fault, Step
 
+_PROCESSES = 4
+"""Each holds the state of a run, some 300 MB at the paper's size."""
+_RESTS_ON_A_FAULT = "it rests on an earlier event that is not valid"
 _CHANGES_NAMED = 10
 _EVENTS_NAMED = 20
 
@@ -127,7 +130,7 @@ def check_rules(step: Step, log: Log, groups: Groups, start: int, reporter: Repo
     sizes = [groups.size(group) for group in groups.spans]
     total = _Replayed()
     with reporter.task("Replaying the rules", sum(sizes)) as advance:
-        for size, replayed in zip(sizes, over_log(log, tasks, sum(sizes)), strict=True):
+        for size, replayed in zip(sizes, over_log(log, tasks, sum(sizes), _PROCESSES), strict=True):
             total.add(replayed)
             advance(size)
     if total.faults:
@@ -156,13 +159,12 @@ def _replay(verification: UUID, group: str, spans: Sequence[range], start: int, 
             header, body = event.header, event.body
             if not event.is_own:
                 derivation.pass_over(header)
-                try:
-                    if body is not None:
-                        state.apply(header.position, body)
-                except (LookupError, ValueError):
-                    break  # it breaks a rule, which the replay of the shared events reports
+                if body is not None and not _takes_in(state, header.position, body):
+                    # The replay of the shared events says which rule that event breaks, and its fault sorts first.
+                    replayed.faults.append(Fault(header.position + 1, _RESTS_ON_A_FAULT))
+                    return replayed
                 continue
-            if body is not None:  # else it is left out of a bundle
+            if body is not None:  # else a bundle leaves it out
                 index = header.position
                 if header.scope != body.scope(index):
                     raise RuleBroken(f"its scope is {header.scope}, not {body.scope(index)}.")
@@ -177,9 +179,17 @@ def _replay(verification: UUID, group: str, spans: Sequence[range], start: int, 
     except RuleBroken as broken:
         replayed.faults.append(Fault(index, broken.message.removesuffix(".")))
     except LookupError:  # a shared event that breaks a rule can leave the state without something that it names
-        replayed.faults.append(Fault(index, "it rests on an earlier event that is not valid"))
+        replayed.faults.append(Fault(index, _RESTS_ON_A_FAULT))
     replayed.implied = derivation.slices()
     return replayed
+
+
+def _takes_in(state: State, index: int, shared: ev.AnyBody) -> bool:
+    try:
+        state.apply(index, shared)
+    except (LookupError, ValueError):
+        return False
+    return True
 
 
 def _state_before(log: Log, index: int) -> State:

@@ -13,7 +13,7 @@ from sbl_ledger.domain.stated import read_stated, rounded_score_of
 from sbl_ledger.domain.verdicts import Reading, Values, VerdictReader
 
 T = TypeVar("T")
-_TEXTS_REMEMBERED = 200_000
+_TEXTS_REMEMBERED = 150_000
 
 
 class JudgesReply(NamedTuple):

@@ -65,7 +65,7 @@ def add_judgment(job: Import, matched: MatchedJudgment) -> None:
     if is_erased(job.state, matched.run, matched.item, matched.turn, matched.rater, whole):
         job.tally.remark(draft.place, "judgment", "of a dialogue whose text was erased: left out")
         return
-    job.batch.expect_dialogue(matched.run, matched.item)
+    job.batch.expect_dialogues(matched.run, {matched.item})
     response, is_shown = _judged_response(job, matched)
     if matched.verdicts:  # other patterns are refused, even where the file brings nothing new
         assign_judge(job.batch, matched.run, matched.rater, draft.judge, verdicts=matched.verdicts)
