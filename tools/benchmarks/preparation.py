@@ -24,8 +24,7 @@ def prepare(folder: Path, share: float) -> None:
     for size, its_models in {"tenth": models[: MODELS["tenth"]], "full": models[MODELS["tenth"] :]}.items():
         for model in its_models:
             bench.do("import", "answers", *files.answers[model])
-            for judge in (0, 1):
-                bench.do("import", "judgments", *files.judgments[model][judge::2])
+            bench.do("import", "judgments", *files.judgments[model][0::2], *files.judgments[model][1::2])
         shutil.copy(bench.ledger, folder / f"{size}.sbl")
     bench.ledger.unlink()
 

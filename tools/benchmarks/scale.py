@@ -41,7 +41,8 @@ def _imported(folder: Path, size: str) -> Bench:
         steps.verifying_what_is_new(bench)
         if size == "tenth":
             steps.viewing(bench)
-        steps.handing_over(bench)
+        else:
+            steps.handing_over(bench)
     return bench
 
 
@@ -65,7 +66,7 @@ def _live(folder: Path) -> Bench:
     prepare_live(folder)
     with _copy_of(folder, "live", "live") as bench:
         steps.reading(bench)
-        steps.verifying_bytes(bench)
+        bench.time_baseline("the bare loop", "bare_loop", bench.ledger)
         steps.verifying(bench)
     return bench
 

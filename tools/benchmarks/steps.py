@@ -42,8 +42,7 @@ def looking_up(bench: Bench) -> None:
 
 
 def verifying_bytes(bench: Bench) -> None:
-    for _ in range(2):  # the first may have to read the file from the disk
-        bench.time_baseline("the bare loop", "bare_loop", bench.ledger)
+    bench.time_baseline("the bare loop", "bare_loop", bench.ledger)
     bench.time_baseline("verify, steps 1 to 4", "first_four_steps", bench.ledger)
 
 

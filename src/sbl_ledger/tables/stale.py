@@ -20,7 +20,7 @@ from sbl_ledger.tables.changes import Change, by_identity, changes
 from sbl_ledger.tables.recorded import bare_table
 from sbl_ledger.tables.recount.dialogues import Dialogue, counted_missing, counted_n
 from sbl_ledger.tables.recount.population import Population
-from sbl_ledger.tables.recount.turns import turns_of
+from sbl_ledger.tables.recount.turns import Turn, turns_of
 from sbl_ledger.tables.run import answer
 from sbl_ledger.tables.stats.means import exact, number
 from sbl_ledger.tables.table import Table
@@ -97,6 +97,7 @@ class _Recount:
         self._state = log.state(correction)
         self._start = max(oldest, correction - _MOST_EVENTS)
         self._history = cache(lambda item: log.about(ev.dialogue_subject(label.run, item)))
+        self._turns = cache(self._turns_at)
         self._last_changes: dict[int | None, int] = {}
         """The last event of the run about each item, and under None the last about anything else."""
         for row, header in log.rows(self._start, correction + 1):
@@ -128,12 +129,11 @@ class _Recount:
         return [item for item, event in self._last_changes.items() if item is not None and event >= size]
 
     def _read(self, population: Population, items: list[int], size: int) -> list[Dialogue]:
+        return population.dialogues(population.sides[0], {item: self._turns(item, size) for item in items})
+
+    def _turns_at(self, item: int, size: int) -> list[Turn]:
         """As they were among the first `size` events."""
-        turns = {
-            item: turns_of(self._state.items[item], [event for event in self._history(item) if event.index < size])
-            for item in items
-        }
-        return population.dialogues(population.sides[0], turns)
+        return turns_of(self._state.items[item], [event for event in self._history(item) if event.index < size])
 
 
 def _sums(dialogues: list[Dialogue]) -> tuple[Fraction, int, int]:
