@@ -19,6 +19,7 @@ from sbl_ledger.ledger.rows import Header
 from sbl_ledger.reporting import Reporter
 from sbl_ledger.studies import departures
 
+_HELD_AGAINST_PUBLISHED = (ev.ItemRecorded, ev.DialogueRecorded, ev.RubricRecorded)
 _DUPLICATES = Notice("asked-again", "Importing replies with --duplicates", "remove them from the file instead")
 _JUDGED_AGAIN = Notice("asked-again", "Importing another verdict in place of one that was retracted")
 
@@ -58,10 +59,12 @@ class Forewarner:
 
     def see(self, batch: Batch, index: int, body: ev.AnyBody) -> None:
         seen = self._seen
-        if self._built_in is None and isinstance(body, ev.ItemRecorded | ev.DialogueRecorded | ev.RubricRecorded):
+        if self._built_in is None and type(body) in _HELD_AGAINST_PUBLISHED:
             self._built_in = namesake(batch.log.benchmark)
         self.expect(acts.of_event(batch, self._built_in, body))
         match body:
+            case ev.LabelRecorded():
+                pass  # the most frequent type, with nothing more to note
             case ev.ResponseRecorded() | ev.JudgmentRecorded():
                 self.expect(self._of_imported(batch, body) if body.source else _of_live(batch, body))
                 if isinstance(body, ev.JudgmentRecorded):

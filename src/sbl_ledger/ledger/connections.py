@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, suppress
 from threading import Event, RLock, Thread
 from typing import NamedTuple
 
-from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteDatastore
+from eventsourcing.sqlite import SQLiteAggregateRecorder, SQLiteDatastore
 
 from sbl_ledger.ledger.drives import sqlite_uri
 from sbl_ledger.ledger.journal import Journal, Stamp, stamp_of
@@ -22,7 +22,7 @@ _IDLE_SECONDS = 0.1
 
 class Opened(NamedTuple):
     uri: str
-    recorder: SQLiteApplicationRecorder
+    recorder: SQLiteAggregateRecorder
     connection: sqlite3.Connection
     """For all but appending events. The recorder's pool would cost more than a look-up itself."""
     is_closed: Event
@@ -61,7 +61,7 @@ class Connections:
             self._seen = stamp_of(self._journal.ledger)
             connection = sqlite3.connect(uri, timeout=BUSY_SECONDS, check_same_thread=False, uri=True)
             datastore = SQLiteDatastore(uri, lock_timeout=BUSY_SECONDS, originator_id_type="text")
-            recorder = SQLiteApplicationRecorder(datastore, events_table_name="events")
+            recorder = SQLiteAggregateRecorder(datastore, events_table_name="events")
             self._opened = Opened(uri, recorder, connection, Event())
             Thread(target=self._close_when_idle, args=[self._opened.is_closed], daemon=True).start()
             connection.execute("PRAGMA cache_size = -32000")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from eventsourcing.persistence import IntegrityError, PersistenceError
-from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteCursor
+from eventsourcing.sqlite import SQLiteAggregateRecorder, SQLiteCursor
 
 from sbl_ledger import resources
 from sbl_ledger.errors import BadInput, IntegrityFailure, LedgerError
@@ -196,7 +196,7 @@ class SqliteStore(Store):
         return self._connections.open().connection
 
     @property
-    def _recorder(self) -> SQLiteApplicationRecorder:
+    def _recorder(self) -> SQLiteAggregateRecorder:
         return self._connections.open().recorder
 
     def close(self) -> None:
