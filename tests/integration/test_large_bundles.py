@@ -43,6 +43,6 @@ def test_a_body_that_another_process_refuses_is_named_by_its_event(filled, monke
     files = members(bundle := export(filled))
     lines = files[layout.EVENTS].splitlines(keepends=True)
     lines[300] = lines[300].replace(b'"actor":"', b'"actor":"x')
-    zipped(bundle, files | {layout.EVENTS: b"".join(lines)})
+    bundle = zipped(bundle, files | {layout.EVENTS: b"".join(lines)})
     share_out(monkeypatch)
     assert "event 300: its body does not match the hash in its header" in bundle("verify", status=1).stdout

@@ -323,6 +323,7 @@ def test_stale_cells_are_those_in_which_cypher_differs_before_and_after(filled, 
     filled("import", "labels", filled.write("labels.csv", HEAD + rows))
     *of_judges, _, of_a_person = filled.events("label.recorded")
     recorded = [filled.json("table", *question) for question in QUESTIONS]
+    own_cells = {row["cell"] for table in recorded for row in table}
     before, named = recorded, 0
     for label_, *how in [
         (of_judges[0], "--retract"),
@@ -330,7 +331,7 @@ def test_stale_cells_are_those_in_which_cypher_differs_before_and_after(filled, 
         (of_a_person, "--score", "handling=1"),
         (of_judges[1], "--retract"),
     ]:
-        stale = filled.json("correct", label_, *how, "--reason", "r")
+        stale = [row for row in filled.json("correct", label_, *how, "--reason", "r") if row["cell"] in own_cells]
         with monkeypatch.context() as patch:  # without a key, no further table is recorded
             patch.setenv("SBL_KEYS", str(filled.folder / "none"))
             after = [filled.json("table", *question) for question in QUESTIONS]

@@ -5,6 +5,7 @@ import signal
 import sqlite3
 import subprocess
 from contextlib import closing
+from dataclasses import replace
 from hashlib import sha256
 from threading import Thread
 
@@ -98,7 +99,7 @@ def test_a_batch_commits_whole_and_a_writer_that_loses_decides_again(sbl):
         assert (space.writer.record(decide), attempts) == (4, [False, True])
         last = space.store.last_row()
         with pytest.raises(LostRace):
-            space.store.append([last._replace(position=9), last._replace(body=b"other")], {})
+            space.store.append([replace(last, position=9), replace(last, body=b"other")], {})
         assert space.store.last_row() == last
 
 

@@ -60,9 +60,9 @@ def handing_over(bench: Bench) -> None:
     bench.time("copy", "copy", copy := bench.folder / "copy.sbl")
     copy.unlink()
     bench.time("export", "export", "-o", bundle := bench.folder / "all.zip")
-    bench.time("verify, with the bundle's tables", "verify")
-    bench.time("verify of that bundle", "--ledger", bundle, "verify")
-    bench.time("the same, with SBL_CORES=8", "--ledger", bundle, "verify", SBL_CORES="8")
+    # With the most processes that start by default, to show the memory that a larger machine needs.
+    bench.time("verify, with the bundle's tables", "verify", SBL_CORES="8")
+    bench.time("verify of that bundle", "--ledger", bundle, "verify", SBL_CORES="8")
 
 
 def correcting(bench: Bench) -> None:
