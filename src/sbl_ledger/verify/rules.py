@@ -29,6 +29,7 @@ by themselves, on top of the shared events, and the shared events are replayed o
 What each event implies for the graph is gathered on the way, so that step 6 need not read it again.
 """
 
+import gc
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -43,14 +44,14 @@ from sbl_ledger.domain.rules.context import OldReading
 from sbl_ledger.domain.state import State
 from sbl_ledger.graph.frames import Derivation, Slice
 from sbl_ledger.ledger.log import Log
-from sbl_ledger.ledger.parallel import over_log
+from sbl_ledger.ledger.parallel import WORTH_IT, over_log
 from sbl_ledger.reporting import Reporter
 from sbl_ledger.verify.reading.groups import Groups, pages_of
 from sbl_ledger.verify.reading.texts import scans_of, with_texts
 from sbl_ledger.verify.report import Fault, Step
 
 _PROCESSES = 4
-"""Each holds the state of a run, some 300 MB at the paper's size."""
+"""Each holds the state of a run, some 270 MB at the paper's size."""
 _RESTS_ON_A_FAULT = "it rests on an earlier event that is not valid"
 _CHANGES_NAMED = 10
 _EVENTS_NAMED = 20
@@ -144,6 +145,8 @@ def check_rules(step: Step, log: Log, groups: Groups, start: int, reporter: Repo
 
 def _replay(verification: UUID, group: str, spans: Sequence[range], start: int, log: Log) -> _Replayed:
     """Holds the events of one group to the rules. `spans` has those events and the shared ones."""
+    if sum(map(len, spans)) >= WORTH_IT:
+        gc.collect()  # the state of the run before has cycles, and would stay beside this one's
     replayed = _Replayed()
     scans = scans_of(verification, log)
 
