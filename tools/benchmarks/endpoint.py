@@ -24,6 +24,7 @@ _LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 def _reply(number: int, request: bytes, text: str) -> bytes:
     choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
     usage = {"prompt_tokens": len(request) // 3, "completion_tokens": len(text) // 4}
+    usage["total_tokens"] = sum(usage.values())
     about = {"id": f"scripted-{number}", "object": "chat.completion", "created": 0, "model": "scripted"}
     body = json.dumps({**about, "choices": [choice], "usage": usage}).encode()
     return b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
