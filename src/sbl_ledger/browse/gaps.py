@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sbl_ledger.checks import Finding, run_check
-from sbl_ledger.domain import events as ev
+from sbl_ledger.disclosures.item_sets import plans_of
 from sbl_ledger.domain.state import State
 from sbl_ledger.graph import cypher
 from sbl_ledger.graph.engine import Engine
@@ -72,8 +72,7 @@ def _gaps(engine: Engine, log: Log, run: int, counts: _Counts) -> Gaps:
     if counts.replies["blocked"] or (answered < turns and is_live and len(plan.parts) > 1):
         calls = _listed_calls(engine, state, run)
     elif answered < turns:
-        planning = next(each for each in log.about(ev.plan_subject(run)) if isinstance(each.body, ev.RunPlanned))
-        calls.by_plan[planning.index] = turns - answered
+        calls.by_plan[min(plans_of(log, state, run))] = turns - answered
     return Gaps(
         turns=turns,
         unanswered=turns - answered,

@@ -28,7 +28,8 @@ def dialogue_blobs(state: State, run: int, index: int, last: int) -> list[str]:
     names, blobs = [], prompts.blobs
     for turn in range(1, last + 1):
         names.append(blobs[f"user.{turn}"])
-        if reply := blobs[f"assistant.{turn}"] if prompts.is_golden and turn < last else dialogue.answer_text(turn):
+        reply = blobs[f"assistant.{turn}"] if prompts.is_golden and turn < last else dialogue.answer_text(turn)
+        if reply:
             names.append(reply)
     return names
 

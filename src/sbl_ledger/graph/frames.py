@@ -71,9 +71,9 @@ class Derivation:
 class Derived(NamedTuple):
     """The slices of all the events [start, stop), in any order."""
 
-    start: int = 0
-    stop: int = 0
-    slices: Sequence[Slice] = ()
+    start: int
+    stop: int
+    slices: Sequence[Slice]
 
     def between(self, start: int, stop: int) -> Frames:
         import pyarrow
