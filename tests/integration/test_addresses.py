@@ -157,9 +157,10 @@ def test_a_download_is_named_for_its_question_and_each_row_leads_to_its_cell(fou
     assert file.reply.headers["Content-Disposition"] == f"attachment; filename={name}.csv"
     assert all(line.startswith(f"{old},") for line, old in zip(file.reply.text.splitlines(), printed, strict=True))
     root = b64encode(visitor.app.extensions["site"].space.log.root_at(int(size))).decode()
-    for rows in (file.rows, visitor.open(page.link("^JSON$")).reply.json):
+    in_csv = f"'{root}" if root.startswith("+") else root  # as one root in 64 does, which a spreadsheet would run
+    for rows, its_root in ((file.rows, in_csv), (visitor.open(page.link("^JSON$")).reply.json, root)):
         assert [visitor.data(row["from.address"])["cell"] for row in rows] == [row["cell"] for row in rows]
-        assert {(str(row["from.size"]), row["from.root"]) for row in rows} == {(size, root)}
+        assert {(str(row["from.size"]), row["from.root"]) for row in rows} == {(size, its_root)}
         assert all("model bo" in row["from.question"] for row in rows)
     of_cell = visitor.open(visitor.open(first_cell(page)).link("^CSV$"))
     assert {row["from.cell"] for row in of_cell.rows} == {file.rows[0]["cell"]}
