@@ -1,12 +1,13 @@
-// A planned dialogue is missing unless it has a score on each of the $criteria. It has one row here as planned, and one
-// more if it is `scored`. The steps are those of the tables, and so are their parameters. An attack that gave up needs no score.
+// A planned dialogue is missing unless it has a score on each of the $criteria. A run has one row here with the `items` that
+// it planned, and one with those that are `scored`. `event` is the first of them.
+// The steps are those of the tables, and so are their parameters. An attack that gave up needs no score.
 <<plans>>
 WITH run, item, turns WHERE turns > 0
-RETURN run, item.event AS event, false AS scored
+RETURN run, false AS scored, min(item.event) AS event, collect(item.event) AS items
 UNION ALL
 <<labels>>
 <<consensus>>
 <<dialogues>>
 WITH run, item, criterion WHERE criterion IN $criteria
-WITH run, item.event AS event, count(*) AS criteria WHERE criteria = size($criteria)
-RETURN run, event, true AS scored
+WITH run, item.event AS item, count(*) AS criteria WHERE criteria = size($criteria)
+RETURN run, true AS scored, min(item) AS event, collect(item) AS items

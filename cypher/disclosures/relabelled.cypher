@@ -44,6 +44,6 @@ RETURN DISTINCT run, 'R2' AS round, '' AS rater, 'unanimous' AS reason, event, f
 UNION ALL
 // An imported verdict, whose prompt shows the judge another text than the response that it labels.
 MATCH (label:Label)-[:READ_FROM]->(judgment:Judgment)
-WHERE judgment.astray AND label.run IN $runs
+WHERE judgment.astray = true AND label.run IN $runs
 RETURN label.run AS run, label.round AS round, label.rater AS rater, 'astray' AS reason,
        judgment.event AS event, label.event AS label

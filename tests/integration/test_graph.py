@@ -225,7 +225,7 @@ def test_a_large_embedded_graph_is_opened_anew_for_each_table_that_is_verified(f
     report = filled.json("verify")
     assert sum(openings) == 1
     openings.clear()
-    monkeypatch.setattr(Embedded, "PAGE", 100)
+    monkeypatch.setattr(Embedded, "WORTH_RELEASING", 100)
     assert (filled.json("verify"), sum(openings)) == (
         report,
         2 + len(filled.events("metric")),

@@ -37,9 +37,8 @@ class _Choice(NamedTuple):
     erased: Set[tuple[int, str]]
 
 
-class _Text(NamedTuple):
-    record: bytes
-    parts: list[str]
+_Text = tuple[bytes, list[str]]
+"""A blob's record, and the names of its parts. It passes between processes much sooner as a plain tuple."""
 
 
 @dataclass
@@ -81,14 +80,20 @@ class Copier:
 
     def _write_texts(self, stretch: _Stretch) -> None:
         """Each as it is stored, unless that would take a part that the bundle does not have."""
+        waiting = bytearray()
         for name, brought in stretch.texts.items():
             digest = bytes.fromhex(name)
             if digest in self._is_whole or not (text := brought or _text(self._log, name)):
                 continue
-            if text.parts and not all(self._is_whole.get(bytes.fromhex(part)) for part in text.parts):
-                text = _Text(layout.blob_record(name, blobs.pack(self._log.blob(name))), [])
-            self._is_whole[digest] = layout.is_whole(text.record)
-            self._texts.write(text.record)
+            record, parts = text
+            if parts and not all(map(self._is_whole.get, map(bytes.fromhex, parts))):
+                record = layout.blob_record(name, blobs.pack(self._log.blob(name)))
+            self._is_whole[digest] = layout.is_whole(record)
+            waiting += record
+            if len(waiting) > bags.CHUNK:
+                self._texts.write(bytes(waiting))
+                waiting.clear()
+        self._texts.write(bytes(waiting))
 
 
 def _read(start: int, stop: int, choice: _Choice, log: Log) -> _Stretch:
@@ -140,7 +145,7 @@ def _bring_texts(log: Log, stretch: _Stretch, names: list[str]) -> None:
     log.blobs.expect(names)
     for name in names:
         text = stretch.texts[name] = _text(log, name) if stretch.text_bytes < _MOST_BYTES else None
-        stretch.text_bytes += len(text.record) if text else 0
+        stretch.text_bytes += len(text[0]) if text else 0
 
 
 def _text(log: Log, name: str) -> _Text | None:
@@ -149,4 +154,4 @@ def _text(log: Log, name: str) -> _Text | None:
         packed = log.packed(name)
     except Absent:
         return None
-    return _Text(layout.blob_record(name, packed), log.blobs.parts_of(packed))
+    return layout.blob_record(name, packed), log.blobs.parts_of(packed)

@@ -136,8 +136,8 @@ class Bundle:
         with reporter.task("Unpacking", bag.sizes[layout.EVENTS] + bag.sizes[layout.BLOBS]) as advance:
             with bag.stream(layout.BLOBS) as member:
                 for blobs in blob_pages(layout.read_blobs(member)):
-                    yield [], blobs
-                    advance(sum(layout.BLOB_HEAD_SIZE + len(packed.data) for packed in blobs.values()))
+                    yield [], dict(blobs)
+                    advance(sum(layout.BLOB_HEAD_SIZE + len(packed.data) for _, packed in blobs))
             with bag.stream(layout.EVENTS) as member:
                 events = bag.sizes[layout.EVENTS] // _USUAL_LINE
                 for lines, subjects in _with_subjects(_in_pages(layout.read_events(member), advance), events):

@@ -65,11 +65,24 @@ class Inquiry:
 
         Others may be loading the graph, so rows about later events are left out.
         """
-        lists = {"runs": self.runs, "settings": list(self.settings), "left_out": sorted(self.extent.left_out)}
+        return self.rows_of_batches(query, kind, parts or {}, [self.runs], **parameters)
+
+    def rows_of_batches(
+        self,
+        query: str,
+        kind: Callable[..., R],
+        parts: Mapping[str, str],
+        batches: Sequence[Sequence[int]],
+        /,
+        **parameters: object,
+    ) -> list[R]:
+        """The same, with one query for each batch of runs."""
+        lists = {"settings": list(self.settings), "left_out": sorted(self.extent.left_out)}
         # The embedded engine cannot tell an empty list's type.
         usual = {name: events or [-1] for name, events in lists.items()}
-        result = self.engine.run(cypher.load(f"disclosures/{query}", **(parts or {})), usual | parameters)
-        named = (dict(zip(result.columns, values, strict=True)) for values in result.rows)
+        of_batches = [{"runs": list(runs) or [-1], **usual, **parameters} for runs in batches]
+        results = self.engine.run_for_each(cypher.load(f"disclosures/{query}", **parts), of_batches)
+        named = (dict(zip(result.columns, values, strict=True)) for result in results for values in result.rows)
         return sorted(kind(**row) for row in named if row["event"] < self.size)
 
     @cached_property

@@ -1,6 +1,6 @@
 """`missing`: planned dialogues lack a score. The results say how many, and what the number could be with them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,15 +8,19 @@ from sbl_ledger.disclosures.inquiry import Inquiry, grouped
 from sbl_ledger.disclosures.results import Result
 from sbl_ledger.domain.disclosures import Disclosure
 from sbl_ledger.domain.names import counted
+from sbl_ledger.tables.queries import in_batches
 
 
 class _Row(NamedTuple):
     run: int
-    event: int
     scored: bool
+    event: int
+    items: list[int]
 
 
 def find(inquiry: Inquiry) -> Iterator[Disclosure]:
+    incomplete = [each for each in inquiry.results if each.cell.missing]
+    lacking = {rater: _items(inquiry, its) for rater, its in grouped(incomplete, lambda each: each.rater).items()}
     for (run, rater), results in grouped(inquiry.results, lambda each: (each.run, each.rater)).items():
         worst = max(results, key=lambda each: each.cell.missing)
         if not worst.cell.missing:
@@ -27,25 +31,31 @@ def find(inquiry: Inquiry) -> Iterator[Disclosure]:
             low, high = map(worst.printed, bounds)
             text += f" With them, {worst.name} could be anything from {low} to {high}."
         evidence = worst.trace_arguments(inquiry.state)
-        yield Disclosure("missing", text, _items(inquiry, worst), run, rater, evidence=evidence)
+        yield Disclosure("missing", text, lacking[rater][run], run, rater, evidence=evidence)
 
 
-def _items(inquiry: Inquiry, result: Result) -> list[int]:
-    """Those whose dialogues lack a score from the result's rater."""
-    benchmark, people = result.table.benchmark, ["R2", "final"]
-    rows = inquiry.rows(
+def _items(inquiry: Inquiry, results: list[Result]) -> dict[int, list[int]]:
+    """For the run of each of one rater's results, the items whose dialogues lack a score from that rater."""
+    first, people = results[0], ["R2", "final"]
+    benchmark = first.table.benchmark
+    runs = sorted({each.run for each in results})
+    rows = inquiry.rows_of_batches(
         "missing",
         _Row,
-        {"consensus": "" if result.rater else "consensus"},
-        runs=[result.run],
+        {"consensus": "" if first.rater else "consensus"},
+        in_batches(runs),
         size=inquiry.size,
-        raters=[result.rater or ""],
-        rounds=["R1"] if result.rater else people,
+        raters=[first.rater or ""],
+        rounds=["R1"] if first.rater else people,
         pooled_rounds=people,
         combine=benchmark.combine,
-        criteria=[criterion.name for criterion in result.definition.criteria(benchmark)],
+        criteria=[criterion.name for criterion in first.definition.criteria(benchmark)],
     )
-    return sorted({row.event for row in rows} - {row.event for row in rows if row.scored})
+    planned: dict[int, set[int]] = defaultdict(set)
+    scored: dict[int, set[int]] = defaultdict(set)
+    for row in rows:
+        (scored if row.scored else planned)[row.run].update(row.items)
+    return {run: sorted(planned[run] - scored[run]) for run in runs}
 
 
 def _dialogues(results: list[Result]) -> int:

@@ -19,6 +19,7 @@ class _Row(NamedTuple):
     run: int
     rater: str
     event: int
+    events: list[int]
 
 
 def find(inquiry: Inquiry) -> Iterator[Disclosure]:
@@ -31,7 +32,10 @@ def find(inquiry: Inquiry) -> Iterator[Disclosure]:
         yield Disclosure(_CODE, text, [0])
 
     rows = inquiry.rows("own_benchmark", _Row, items=list(built_in.digests), rubrics=list(built_in.rubrics))
-    unknown = {key: [row.event for row in alike] for key, alike in grouped(rows, lambda r: (r.run, r.rater)).items()}
+    unknown = {
+        key: sorted(event for row in alike for event in row.events if event < inquiry.size)
+        for key, alike in grouped(rows, lambda row: (row.run, row.rater)).items()
+    }
     is_foreign = cache(lambda item: built_in.is_foreign(inquiry.state.items[item]))
     for run in inquiry.runs:
         events = unknown.get((run, ""), [])

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import orjson
+
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.filters import matches
 from sbl_ledger.domain.state import State
@@ -143,10 +145,18 @@ def _serialise(
         messages = [("system", system), *messages]
     members["messages"] = [{"role": role, "content": content} for role, content in messages]
     numbers = ((name, getattr(settings, name)) for name in ("temperature", "max_tokens", "max_completion_tokens"))
-    pieces = [
-        json.dumps(members, ensure_ascii=False, separators=(",", ":"))[1:-1],
-        *(f'"{name}":{value}' for name, value in numbers if value is not None),
-        extra[1:-1].strip(),
-    ]
-    # A lone surrogate has no UTF-8, so it goes as the escape that JSON has for it.
-    return f"{{{','.join(filter(None, pieces))}}}".encode("utf-8", "backslashreplace")
+    further = [*(f'"{name}":{value}' for name, value in numbers if value is not None), extra[1:-1].strip()]
+    return b"{%b}" % b",".join([_compact(members)[1:-1], *map(_to_utf8, filter(None, further))])
+
+
+def _compact(members: dict[str, object]) -> bytes:
+    """Both libraries write the same bytes. The first is ten times quicker, and refuses a lone surrogate."""
+    try:
+        return orjson.dumps(members)
+    except orjson.JSONEncodeError:
+        return _to_utf8(json.dumps(members, ensure_ascii=False, separators=(",", ":")))
+
+
+def _to_utf8(source: str) -> bytes:
+    """A lone surrogate has no UTF-8, so it goes as the escape that JSON has for it."""
+    return source.encode("utf-8", "backslashreplace")

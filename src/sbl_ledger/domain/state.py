@@ -91,6 +91,11 @@ class Plan:
     items: set[int] = field(default_factory=set)
     parts: list[ev.RunPlanned] = field(default_factory=list)
     settings: dict[int, ev.RunConfigured] = field(default_factory=dict)
+    _latest: dict[str | None, int] = field(default_factory=dict)
+
+    def configure(self, index: int, settings: ev.RunConfigured) -> None:
+        self.settings[index] = settings
+        self._latest[settings.rater] = index
 
     @property
     def narrowed(self) -> bool:
@@ -98,7 +103,7 @@ class Plan:
 
     def current(self, rater: str | None) -> int | None:
         """The index of the latest settings for the model or, with `rater`, for that judge."""
-        return max((index for index, settings in self.settings.items() if settings.rater == rater), default=None)
+        return self._latest.get(rater)
 
 
 class _SetAside(NamedTuple):
@@ -264,9 +269,10 @@ class State:
         return self._plans[run]
 
     def dialogue(self, run: int, item: int) -> Dialogue:
-        if (run, item) not in self._dialogues:
+        if (dialogue := self._dialogues.get((run, item))) is None:
             self._load(ev.dialogue_subject(run, item))
-        return self._dialogues[run, item]
+            dialogue = self._dialogues[run, item]
+        return dialogue
 
     def prompts(self, run: int, item: int) -> Prompts:
         if own := self.dialogue(run, item).own:
@@ -449,7 +455,7 @@ class State:
                 plan.items.update(body.items)
                 plan.parts.append(body)
             case ev.RunConfigured():
-                self._plans[body.run].settings[index] = body
+                self._plans[body.run].configure(index, body)
             case ev.MetricRetracted():
                 self._retractions[body.metric] = index
             case ev.LengthsCounted():

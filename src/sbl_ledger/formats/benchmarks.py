@@ -33,7 +33,7 @@ def read_benchmark(name_or_path: str, reporter: Reporter) -> Benchmark:
         raise BadInput(
             f"{name_or_path}: this is neither a file nor a built-in benchmark.", choices(name_or_path, known)
         )
-    benchmark = read_toml(InputFile(path, reporter), _define)
+    benchmark = read_toml(InputFile(path, reporter, encoding="utf-8" if name else None), _define)
     for pattern in filter(_LIKE_REGEX.search, benchmark.verdicts):
         reporter.note(f"{path}: the verdict {pattern} is matched as it stands. It is not a regular expression.")
     return benchmark

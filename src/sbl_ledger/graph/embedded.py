@@ -1,8 +1,10 @@
 """The embedded engine, ladybug: one file beside the ledger, open in one process at a time."""
 
+import ctypes
 import errno
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -63,9 +65,19 @@ def _check_loads() -> None:
         ) from None
 
 
+def _give_back_freed_memory() -> None:
+    """glibc keeps what the engine's threads have freed, which after many pages is more than the engine uses."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
 class Embedded(Engine):
     DIALECT = "ladybug"
-    PAGE = 100_000
+    PAGE = 1_000_000
+    """A commit takes longer as the graph grows, whatever it adds."""
+    IS_IN_PROCESS = True
+    WORTH_RELEASING = 100_000
+    """Work on fewer events leaves little behind."""
 
     def __init__(self, folder: Path) -> None:
         _check_loads()
@@ -105,7 +117,10 @@ class Embedded(Engine):
                 self.run(statement)
             self.run(cypher.load("project/start"), {"ledger": ledger, "version": self.version})
 
-    def holds(self, kind: Kind, start: int, stop: int, frame: Frame | None) -> bool:
+    def differing(self, implied: Mapping[Kind, Frame | None], start: int, stop: int) -> list[Kind]:
+        return [kind for kind, frame in implied.items() if not self._holds(kind, start, stop, frame)]
+
+    def _holds(self, kind: Kind, start: int, stop: int, frame: Frame | None) -> bool:
         try:
             result: Any = self._connection().execute(dump_query(kind), {"start": start, "stop": stop})
             with result:
@@ -114,11 +129,12 @@ class Embedded(Engine):
             return False
 
     def load(self, frames: Frames, old: Marker, new: Marker) -> None:
-        with self._transaction():
+        events = new.size - old.size
+        with self._transaction() if events < self.WORTH_RELEASING else self._statement_by_statement():
             for name, frame in frames.items():
                 self.run(cypher.load("project/ladybug/load", table=name), {"rows": frame})
             self.run(cypher.load("project/advance"), advance_parameters(old, new))
-        self.release(new.size - old.size)  # or the engine's memory would grow with every page
+        self.release(events)  # or the engine's memory would grow with every page
 
     def shapes(self) -> list[Shape]:
         if not self._file.exists():
@@ -134,8 +150,9 @@ class Embedded(Engine):
         return found
 
     def release(self, events: int) -> None:
-        if events >= self.PAGE:
+        if events >= self.WORTH_RELEASING:
             self.close()  # the next query opens it again
+            _give_back_freed_memory()
 
     def close(self) -> None:
         if self._open:
@@ -196,6 +213,17 @@ class Embedded(Engine):
         if any(words in said for words in _NO_ACCESS):
             return LedgerError(f"{self.name}: {said}", "Name another folder with --graph. The ledger is intact.")
         return None
+
+    @contextmanager
+    def _statement_by_statement(self) -> Iterator[None]:
+        """A transaction holds memory for each table that it adds to. Without one, a graph left halfway is made again."""
+        self._committing.touch()
+        self._is_writing = True
+        try:
+            yield
+        finally:
+            self._is_writing = False
+        self._committing.unlink()
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:

@@ -3,13 +3,13 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import ClassVar, NamedTuple
 
 from sbl_ledger.errors import IntegrityFailure
 from sbl_ledger.graph import cypher
-from sbl_ledger.graph.frames import Frame, Frames, rows_of
+from sbl_ledger.graph.frames import Frame, Frames
 from sbl_ledger.graph.schema import CRITERION, Edge, Kind, Node, Values
 
 REBUILD = "The graph is disposable: `sbl-ledger graph rebuild` makes it again from the ledger."
@@ -48,6 +48,8 @@ class Engine(ABC):
     DIALECT: ClassVar[str]
     PAGE: ClassVar[int]
     """How many events one transaction loads."""
+    IS_IN_PROCESS: ClassVar[bool]
+    """Whether its memory is the command's own."""
 
     name: str
 
@@ -75,13 +77,6 @@ class Engine(ABC):
         """The nodes or edges of one kind that events [start, stop) made."""
         return self.run(dump_query(kind), {"start": start, "stop": stop}).rows
 
-    def holds(self, kind: Kind, start: int, stop: int, frame: Frame | None) -> bool:
-        """Whether those are exactly the frame's rows."""
-        held, implied = self.dump(kind, start, stop), rows_of(frame)
-        with suppress(TypeError):  # a list where a single value belongs
-            return len(held) == len(implied) and set(held) == set(implied)
-        return False
-
     def frozen(self) -> AbstractContextManager[None]:
         """Nobody loads events while this lasts."""
         return nullcontext()
@@ -95,6 +90,10 @@ class Engine(ABC):
 
     @abstractmethod
     def _execute(self, query: str, parameters: dict[str, object]) -> Result: ...
+
+    @abstractmethod
+    def differing(self, implied: Mapping[Kind, Frame | None], start: int, stop: int) -> list[Kind]:
+        """The kinds of which `dump` would not give exactly the rows of their frame."""
 
     @abstractmethod
     def read_only(self, query: str) -> Result:

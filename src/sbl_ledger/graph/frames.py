@@ -13,13 +13,15 @@ from sbl_ledger.graph.times import Clock
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.ledger.parallel import over_log
 from sbl_ledger.ledger.rows import Header
+from sbl_ledger.reporting import Advance
 
 Frame = Any
 Frames = dict[str, Frame]
 """By the name of their kind. A kind with no row has none."""
 
-_PROCESSES = 3
-"""They work beside the embedded engine, which takes most of a command's memory."""
+_PROCESSES = 4
+"""Each holds some 230 MB."""
+_TASK = 50_000
 _SLICE = 8192
 """Events whose rows are held as Python objects at once."""
 
@@ -99,6 +101,16 @@ def pages(
     tasks = (partial(_derive, *span) for span in _spans(start, stop, page))
     for derived in over_log(log, tasks, stop - start, _PROCESSES):
         yield derived.start, derived.stop, derived.between(derived.start, derived.stop)
+
+
+def derive(log: Log, start: int, stop: int, advance: Advance) -> Derived:
+    """All of a range at once, so that the processes have ended by the time that it is used."""
+    slices: list[Slice] = []
+    tasks = (partial(_derive, *span) for span in _spans(start, stop, _TASK))
+    for derived in over_log(log, tasks, stop - start, _PROCESSES):
+        slices += derived.slices
+        advance(derived.stop - derived.start)
+    return Derived(start, stop, slices)
 
 
 def _spans(start: int, stop: int, page: int) -> list[tuple[int, int]]:

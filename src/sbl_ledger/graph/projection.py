@@ -12,9 +12,10 @@ from pathlib import Path
 
 from sbl_ledger.errors import BadInput
 from sbl_ledger.graph.engine import Engine, GraphFault, Marker
-from sbl_ledger.graph.frames import Derived, pages
+from sbl_ledger.graph.frames import Derived, derive, pages
 from sbl_ledger.ledger.locks import waiting_lock
 from sbl_ledger.ledger.log import Log
+from sbl_ledger.ledger.parallel import WORTH_IT
 from sbl_ledger.reporting import Reporter
 
 _SHARED = "/shared"
@@ -104,10 +105,15 @@ class Projection:
 
     def catch_up(self, engine: Engine, marker: Marker) -> None:
         """Of several readers of one Neo4j, each page is loaded by whoever comes first."""
-        size = self.log.size
+        size, known = self.log.size, self.known
+        is_known = known is not None and known.start <= marker.size < known.stop
+        if engine.IS_IN_PROCESS and not is_known and size - marker.size >= WORTH_IT:
+            # First, or the processes that read the events would need their memory beside the engine's.
+            with self.reporter.task("Reading events", size - marker.size) as advance:
+                known = derive(self.log, marker.size, size, advance)
         with self.reporter.task("Projecting events", size - marker.size) as advance:
             while marker.size < size:
-                for start, stop, frames in pages(self.log, marker.size, size, engine.PAGE, self.known):
+                for start, stop, frames in pages(self.log, marker.size, size, engine.PAGE, known):
                     engine.load(frames, marker, marker._replace(size=stop, root=self.log.root_at(stop).hex()))
                     marker = self.adopt(engine)
                     advance(marker.size - start)

@@ -38,10 +38,11 @@ from sbl_ledger.graph.engine import (
     ends,
     used_by,
 )
-from sbl_ledger.graph.frames import Frames, rows_of
+from sbl_ledger.graph.frames import Frame, Frames, rows_of
 from sbl_ledger.graph.schema import KINDS, MARKER, Kind, Node, Values
 
 T = TypeVar("T")
+_Transaction = neo4j.ManagedTransaction | neo4j.Transaction
 PATIENCE_SECONDS = 60
 _DELETED_AT_ONCE = 50_000
 _QUERIES_AT_ONCE = 2
@@ -52,6 +53,7 @@ _SCHEMES = [f"{scheme}{tls}" for scheme in ("bolt", "neo4j") for tls in ("", "+s
 class Server(Engine):
     DIALECT = "neo4j"
     PAGE = 20_000
+    IS_IN_PROCESS = False
 
     def __init__(self, url: str) -> None:
         if "@" in url:
@@ -99,25 +101,14 @@ class Server(Engine):
             return self._session.execute_read(read)
 
     def run_for_each(self, query: str, parameters: Sequence[Mapping[str, object]]) -> Iterable[Result]:
-        """A few at once, because the server gives each query only one core."""
-        if len(parameters) < 2 or self._freezing:
-            return super().run_for_each(query, parameters)
-        bookmarks = self._session.last_bookmarks()
-
-        def run(its_parameters: Mapping[str, object]) -> Result:
-            with self._driver.session(bookmarks=bookmarks, **self._of_sessions) as session:
-                return self._managed(partial(_ask, query, used_by(query, its_parameters)), session)
-
-        threads = ThreadPoolExecutor(_QUERIES_AT_ONCE)
-        try:
-            return list(threads.map(run, parameters))
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
+        return self._side_by_side([partial(_ask, query, used_by(query, each)) for each in parameters])
 
     def dump(self, kind: Kind, start: int, stop: int) -> list[Values]:
-        """In one record, which the driver reads five times sooner than a record for each row."""
-        ((rows,),) = self.run(dump_query(kind, "collect([{}])"), {"start": start, "stop": stop}).rows
-        return list(map(tuple, rows))
+        return self._in_turn(partial(_dump, kind, start, stop))
+
+    def differing(self, implied: Mapping[Kind, Frame | None], start: int, stop: int) -> list[Kind]:
+        held = self._side_by_side([partial(_holds, kind, start, stop, frame) for kind, frame in implied.items()])
+        return [kind for kind, is_held in zip(implied, held, strict=True) if not is_held]
 
     def reset(self, ledger: str, everything: bool = False) -> None:
         marked = bool(self.run(cypher.load("project/marker")).rows)
@@ -177,10 +168,29 @@ class Server(Engine):
         self._driver.close()
 
     def _execute(self, query: str, parameters: dict[str, object]) -> Result:
+        return self._in_turn(partial(_ask, query, parameters))
+
+    def _in_turn(self, work: Callable[[_Transaction], T]) -> T:
         if self._freezing is None:
-            return self._managed(partial(_ask, query, parameters), self._session)
+            return self._managed(work, self._session)
         with self._errors():
-            return _ask(query, parameters, self._freezing)
+            return work(self._freezing)
+
+    def _side_by_side(self, readings: Sequence[Callable[[_Transaction], T]]) -> list[T]:
+        """A few at once, because the server gives each query only one core."""
+        if len(readings) < 2 or self._freezing:
+            return list(map(self._in_turn, readings))
+        bookmarks = self._session.last_bookmarks()
+
+        def read(reading: Callable[[_Transaction], T]) -> T:
+            with self._driver.session(bookmarks=bookmarks, **self._of_sessions) as session:
+                return self._managed(reading, session)
+
+        threads = ThreadPoolExecutor(_QUERIES_AT_ONCE)
+        try:
+            return list(threads.map(read, readings))
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
 
     def _managed(self, work: Callable[[neo4j.ManagedTransaction], T], session: neo4j.Session) -> T:
         """On a cluster's leader, also to read: no bookmark of ours tells of what another command has loaded."""
@@ -208,11 +218,22 @@ class Server(Engine):
             ) from None
 
 
-def _ask(
-    query: str, parameters: dict[str, object], transaction: neo4j.ManagedTransaction | neo4j.Transaction
-) -> Result:
+def _ask(query: str, parameters: dict[str, object], transaction: _Transaction) -> Result:
     result = transaction.run(query, parameters)
     return Result(list(result.keys()), list(map(tuple, result)))
+
+
+def _dump(kind: Kind, start: int, stop: int, transaction: _Transaction) -> list[Values]:
+    """In one record, which the driver reads five times sooner than a record for each row."""
+    ((rows,),) = _ask(dump_query(kind, "collect([{}])"), {"start": start, "stop": stop}, transaction).rows
+    return list(map(tuple, rows))
+
+
+def _holds(kind: Kind, start: int, stop: int, frame: Frame | None, transaction: _Transaction) -> bool:
+    held, implied = _dump(kind, start, stop, transaction), rows_of(frame)
+    with suppress(TypeError):  # a list where a single value belongs
+        return len(held) == len(implied) and set(held) == set(implied)
+    return False
 
 
 def _loader(kind: Kind) -> str:

@@ -78,8 +78,9 @@ class Batch:
         self.adopts = False
         """Whether it gives the ledger its benchmark."""
         self.lookout: Lookout | None = None
-        self.history = lru_cache(maxsize=16)(self._about)
+        self.history = lru_cache(maxsize=16)(self._history)
         """The events of a subject that were recorded before this batch."""
+        self._read_ahead: dict[str, list[ev.Event]] = {}
         self.state = self._new_state()
         self.rules = Rules(Context(log.id, self.state, self.blob, self.event))
         self._recent: dict[str, bytes] = {}
@@ -125,9 +126,17 @@ class Batch:
 
     def expect_dialogues(self, run: int, items: Set[int]) -> None:
         """Says that texts of these dialogues are about to be read, so that they are fetched together."""
-        if (run, items) != self._expected:
+        if not (self._expected and run == self._expected[0] and items <= self._expected[1]):
             self._expected = run, items
             self.log.blobs.expect(name for item in items for name in self.state.texts_of(run, item))
+
+    def read_ahead(self, run: int, items: Set[int]) -> None:
+        """The same, where the events of those dialogues are not read yet either."""
+        self._read_ahead = {ev.dialogue_subject(run, item): [] for item in items}
+        for event in self._about(*self._read_ahead):
+            self._read_ahead[event.body.subject()].append(event)
+        self._expected = None
+        self.expect_dialogues(run, items)
 
     def next_record(self) -> None:
         """Says that the caller holds no dialogue of `state`. A batch that is kept on disk then frees memory."""
@@ -141,11 +150,17 @@ class Batch:
         self.tail.rows, self.cosigners, self.adopts = [], [], False
         self.blobs.clear()
         self.history.cache_clear()
+        self._read_ahead = {}
         self._recent.clear()
         self._expected = None
         if self.tail.frontier.size < self.log.size:
             self.state.catch_up(self.log.events(self.tail.frontier.size))
             self.tail = Tail.of(self.log, self.actor)
+
+    def _history(self, *subjects: str) -> list[ev.Event]:
+        if len(subjects) == 1 and subjects[0] in self._read_ahead:
+            return self._read_ahead[subjects[0]]
+        return self._about(*subjects)
 
     def _about(self, *subjects: str) -> list[ev.Event]:
         return self.log.about(*subjects)

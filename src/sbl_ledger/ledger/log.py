@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.benchmark import undecided
@@ -26,6 +27,17 @@ def authority_of(origin: str, body: ev.LedgerCreated | ev.KeysChanged) -> Author
     return Authority.parse(origin, body.keys, body.writers)
 
 
+class _Keys(NamedTuple):
+    """What the first `size` events say of who may sign."""
+
+    size: int
+    authority: Authority
+    signers: frozenset[VerifierKey] = frozenset()
+    """Those that signed a change of keys."""
+    last_change: int = 0
+    """The size of the checkpoint that signs it."""
+
+
 class Log:
     """A ledger as of `head`, its latest checkpoint when it was opened or last refreshed."""
 
@@ -33,6 +45,7 @@ class Log:
     authority: Authority
     signers: set[VerifierKey]
     """Those that signed the head, or a change of keys on the way to it."""
+    _keys: _Keys
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -66,7 +79,7 @@ class Log:
             try:
                 if not self.extends(old.size, old.root):
                     raise self._failure(f"it no longer starts with the {old.size} events that it had")
-                self._check_signatures()
+                self._check_signatures(self._keys if self._keys.size <= old.size else None)
             except IntegrityFailure:
                 self.head, self.tree = old, StoredTree(self.store)  # nothing that led only to the new root is proven
                 raise
@@ -128,10 +141,17 @@ class Log:
         """None for one that a bundle leaves out."""
         return self.decode(row, header).body if row.body or not self.store.extent else None
 
-    def about(self, *subjects: str, size: int | None = None) -> list[ev.Event]:
-        """The events of some subjects among the first `size`. That none is hidden is for `verify` to show."""
+    def checked_body(self, row: Row, header: Header) -> ev.AnyBody | None:
+        """The same, for an event that step 3 of `verify` has passed under this root."""
+        try:
+            return codec.decode_again(header, row.body) if row.body or not self.store.extent else None
+        except Malformed as error:
+            raise self._failure(f"event {row.position}: {error}") from None
+
+    def about(self, *subjects: str, size: int | None = None, start: int = 0) -> list[ev.Event]:
+        """The events of some subjects from `start` to before `size`. That none is hidden is for `verify` to show."""
         stop = self.size if size is None else size
-        rows = [row for row in self.store.rows_about(subjects) if 0 <= row.position < stop]
+        rows = [row for row in self.store.rows_about(subjects) if start <= row.position < stop]
         self.tree.authenticate(rows, self.head)
         found = [self.decode(row, self._header(row)) for row in rows]
         for position, (row, event) in enumerate(zip(rows, found, strict=True)):
@@ -140,12 +160,11 @@ class Log:
         return found
 
     def state(self, size: int | None = None) -> State:
-        """For reading only: the last few are kept."""
+        """For reading only: the last few that were asked for are kept."""
         stop = self.size if size is None else size
-        if stop not in self._states:
-            self._states = dict(list(self._states.items())[-2:])
-            self._states[stop] = State(self.benchmark, partial(self.about, size=stop), self.left_out)
-        return self._states[stop]
+        state = self._states.pop(stop, None) or State(self.benchmark, partial(self.about, size=stop), self.left_out)
+        self._states = {**dict(list(self._states.items())[-2:]), stop: state}
+        return state
 
     def data_size(self, size: int, unread: Collection[str] = ("ledger", "cross", "counts")) -> int:
         """The smallest size with the same numbers: `size`, less the events at its end that change none.
@@ -193,16 +212,16 @@ class Log:
             return f"erased by event {self._erased[name]}"
         return WITHHELD if self.store.extent and self.store.extent.withheld else None
 
-    def _check_signatures(self) -> None:
-        """Follows the keys from event 0 to the head, each change signed by the keys before it.
+    def _check_signatures(self, followed: _Keys | None = None) -> None:
+        """Follows the keys to the head, from event 0 or from where they were `followed` to, each change signed by the
+        keys before it.
 
         An adopted benchmark is filed with them, and is taken in on the way.
         """
         origin = self._created.origin
         with self._about_event(0):
-            authority = authority_of(origin, self._created)
-        signed, signers = 0, set()
-        for event in self.about(ev.KeysChanged.SUBJECT):
+            start, authority, signers, signed = followed or _Keys(0, authority_of(origin, self._created))
+        for event in self.about(ev.KeysChanged.SUBJECT, start=start):
             if isinstance(event.body, ev.BenchmarkAdopted) and self._created.benchmark is None:
                 self.benchmark = event.body.benchmark
             elif isinstance(event.body, ev.KeysChanged):
@@ -213,10 +232,11 @@ class Log:
                 if not self.extends(checkpoint.size, checkpoint.root):
                     raise self._failure(f"the checkpoint at event {event.index} signs other events")
                 authority, signed = successor, checkpoint.size
+        keys = _Keys(self.size, authority, signers, signed)
         if signed != self.size:
             with self._about_event(self.size - 1):
                 signers |= authority.check(self.head)
-        self.authority, self.signers = authority, signers
+        self._keys, self.authority, self.signers = keys, authority, set(signers)
 
     def _last_row(self) -> Row:
         if (row := self.store.last_row()) is None:

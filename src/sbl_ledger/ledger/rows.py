@@ -85,18 +85,19 @@ class Header:
 
 
 def now() -> str:
-    return _moment(time.time_ns() // 10**6)
+    seconds, milliseconds = divmod(time.time_ns() // 10**6, 1000)
+    return f"{_to_the_second(seconds)}.{milliseconds:03}Z"
 
 
 @lru_cache(maxsize=1)
-def _moment(milliseconds: int) -> str:
-    moment = _EPOCH + timedelta(milliseconds=milliseconds)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+def _to_the_second(seconds: int) -> str:
+    return (_EPOCH + timedelta(seconds=seconds)).isoformat().removesuffix("+00:00")
 
 
 def stored_nodes(completed: Sequence[bytes]) -> bytes:
     """A row's `nodes`, from the subtrees that its leaf completes."""
-    return hexlify(completed[0][:HINT_SIZE] + b"".join(completed[BLOCK_LEVEL:]))
+    hint = completed[0][:HINT_SIZE]
+    return hexlify(hint + b"".join(completed[BLOCK_LEVEL:]) if len(completed) > BLOCK_LEVEL else hint)
 
 
 def stored_node(row: Row, level: int) -> bytes:
@@ -143,3 +144,14 @@ def decode(header: Header, data: bytes) -> ev.Event:
             f"its body does not fit {header.type} as this release knows it ({place}: {first['msg']})"
         ) from None
     return ev.Event(header.position, header.scope, header.time, actor, body)
+
+
+def decode_again(header: Header, data: bytes) -> ev.AnyBody:
+    """For a header whose body `decode` has accepted. The hash shows that these are the same bytes.
+
+    Their form need not be checked twice, so they are parsed and typed in one go, in half the time.
+    """
+    if sha256(data).hexdigest() != header.body_sha256 or canonical.may_hold_null(data):
+        return decode(header, data).body
+    body: ev.AnyBody = ev.TYPES[header.type].__pydantic_validator__.validate_json(data, extra="ignore")
+    return body

@@ -53,7 +53,7 @@ class SpooledBatch(Batch):
             yield rows, {}
         yield sealed, {}
         for blobs in blob_pages(self.blobs.items()):
-            yield [], blobs
+            yield [], dict(blobs)
 
     def _about(self, *subjects: str) -> list[ev.Event]:
         """The ledger has no dialogue of a new run, and asking it for each would take a tenth of an import's time."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from contextlib import AbstractContextManager
 from pathlib import Path
 from sys import getsizeof
-from typing import ClassVar
+from typing import AnyStr, ClassVar
 
 from eventsourcing.persistence import StoredEvent
 
@@ -123,16 +123,16 @@ class Store(ABC):
     def close(self) -> None: ...
 
 
-def blob_pages(blobs: Iterable[tuple[str, Packed]]) -> Iterator[dict[str, Packed]]:
+def blob_pages(blobs: Iterable[tuple[AnyStr, Packed]]) -> Iterator[list[tuple[AnyStr, Packed]]]:
     """Of about `PAGE_BYTES` each, since one blob may be as large as many thousand others."""
-    page: dict[str, Packed] = {}
+    page: list[tuple[AnyStr, Packed]] = []
     size = 0
     for name, packed in blobs:
-        page[name] = packed
+        page.append((name, packed))
         size += len(name) + getsizeof(packed.data)  # in a damaged file it may be of any type
         if size >= PAGE_BYTES:
             yield page
-            page, size = {}, 0
+            page, size = [], 0
     if page:
         yield page
 

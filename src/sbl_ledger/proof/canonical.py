@@ -18,10 +18,14 @@ def decode(data: bytes) -> dict[str, Any]:
     try:
         value = orjson.loads(data)
         if isinstance(value, dict) and encode(value) == data:
-            return _without_nulls(value) if b":null" in data else value
+            return _without_nulls(value) if may_hold_null(data) else value
     except (orjson.JSONDecodeError, orjson.JSONEncodeError):
         pass
     raise ValueError(_NOT_CANONICAL)
+
+
+def may_hold_null(data: bytes) -> bool:
+    return data.rfind(b":null") >= 0  # `in` takes twice as long
 
 
 def _without_nulls(value: Any) -> Any:

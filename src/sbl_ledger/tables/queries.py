@@ -19,6 +19,11 @@ _RUNS_AT_ONCE = 4
 """A query's memory grows with the runs that it covers."""
 
 
+def in_batches(runs: Sequence[int]) -> list[Sequence[int]]:
+    """Each is for one query."""
+    return [runs[start : start + _RUNS_AT_ONCE] for start in range(0, len(runs), _RUNS_AT_ONCE)]
+
+
 class CypherComputation(Computation):
     """It knows the text and the parameters of each query, whether or not there is a graph to ask."""
 
@@ -78,16 +83,13 @@ class GraphComputation(CypherComputation):
     ) -> Iterator[R]:
         facets = self.facets if facets is None else facets
         text = cypher.load(f"tables/{query}", **self.parts(facets))
-        batches = self._batches() if runs is None else [runs]
+        batches = in_batches(self.runs) if runs is None else [runs]
         for result in self._engine.run_for_each(text, [self.parameters(raters, facets, each) for each in batches]):
             for values in result.rows:
                 yield self._named(kind, dict(zip(result.columns, values, strict=True)), facets)
 
     def fault(self, what: str) -> GraphFault:
         return GraphFault(f"{self._engine.name}: the graph {what}.")
-
-    def _batches(self) -> list[list[int]]:
-        return [self.runs[start : start + _RUNS_AT_ONCE] for start in range(0, len(self.runs), _RUNS_AT_ONCE)]
 
     def _named(self, kind: type[R], columns: dict[str, Any], facets: Sequence[str]) -> R:
         run, of_item = columns.pop("run"), {ITEM: columns.pop("item_key", "")}

@@ -62,15 +62,15 @@ def hash_blobs(store: Store, blobs: Iterable[tuple[bytes, Packed]]) -> StoredBlo
     reader = BlobReader(store.blob, store.small_blobs)
     sound = bytearray()
     damaged = {}
-    for page in blob_pages((name.hex(), packed) for name, packed in blobs):
-        reader.expect_parts_of(page.values())
-        for name, packed in page.items():
+    for page in blob_pages(blobs):
+        reader.expect_parts_of(packed for _, packed in page)
+        for name, packed in page:
             try:
-                reader.unpack(name, packed)
+                reader.unpack(name.hex(), packed)
             except BadBlob as error:
-                damaged[bytes.fromhex(name)] = str(error)
+                damaged[name] = str(error)
             else:
-                sound += bytes.fromhex(name)
+                sound += name
     return StoredBlobs(bytes(sound), damaged)
 
 

@@ -94,15 +94,12 @@ class _Comparison:
         projection, first = self._projection, self._compared
         with projection.reporter.task("Comparing the graph", size - first) as advance:
             for start, stop, implied in frames.pages(projection.log, first, size, _PAGE, projection.known):
-                for kind in KINDS:
-                    frame = implied.get(kind.name)
-                    if frame is not None:
-                        self.implied[kind] += frame.num_rows
-                    elif not self._is_incremental:
-                        continue  # the census finds rows of a kind that the page should not have at all
-                    if not self._engine.holds(kind, start, stop, frame):
-                        held = self._engine.dump(kind, start, stop)
-                        self._report_differences(kind, frames.rows_of(frame), held)
+                # The census finds rows of a kind that the page should not have at all.
+                due = {kind: implied.get(kind.name) for kind in KINDS if kind.name in implied or self._is_incremental}
+                self.implied.update({kind: frame.num_rows for kind, frame in due.items() if frame is not None})
+                for kind in self._engine.differing(due, start, stop):
+                    held = self._engine.dump(kind, start, stop)
+                    self._report_differences(kind, frames.rows_of(due[kind]), held)
                 self._compared = stop
                 advance(stop - start)
 

@@ -47,7 +47,7 @@ from sbl_ledger.ledger.log import Log
 from sbl_ledger.ledger.parallel import WORTH_IT, over_log
 from sbl_ledger.reporting import Reporter
 from sbl_ledger.verify.reading.groups import Groups, pages_of
-from sbl_ledger.verify.reading.texts import scans_of, with_texts
+from sbl_ledger.verify.reading.texts import Texts
 from sbl_ledger.verify.report import Fault, Step
 
 _PROCESSES = 4
@@ -148,17 +148,18 @@ def _replay(verification: UUID, group: str, spans: Sequence[range], start: int, 
     if sum(map(len, spans)) >= WORTH_IT:
         gc.collect()  # the state of the run before has cycles, and would stay beside this one's
     replayed = _Replayed()
-    scans = scans_of(verification, log)
+    texts = Texts(verification, log)
 
     def rules_over(state: State) -> Rules:
-        return Rules(Context(log.id, state, log.blob, log.event, replayed.unchecked, replayed.old_readings), scans)
+        context = Context(log.id, state, texts.blob, log.event, replayed.unchecked, replayed.old_readings)
+        return Rules(context, texts.scans)
 
     state = _state_before(log, start)
     rules = rules_over(state)
     derivation = Derivation(log)
     index = start
     try:
-        for event in with_texts(pages_of(log, group, spans), log, state, scans):
+        for event in texts.ahead_of(pages_of(log, group, spans), state):
             header, body = event.header, event.body
             if not event.is_own:
                 derivation.pass_over(header)
@@ -221,9 +222,9 @@ def _count(replayed: _Replayed, index: int, body: ev.AnyBody) -> None:
                 seen["verdict"] += 1
             if body.call:
                 replayed.open_requests.discard(body.call.request)
-                seen.update(
-                    kind for kind in ("redacted", "declared_whole", "declared_filter") if getattr(body.call, kind)
-                )
+                for kind in ("redacted", "declared_whole", "declared_filter"):
+                    if getattr(body.call, kind):
+                        seen[kind] += 1
             if type(body) is ev.ResponseRecorded and body.outcome == "answered" and body.is_cut:
                 seen["cut"] += 1
         case ev.RequestSent() | ev.DraftAsked():

@@ -107,6 +107,7 @@ def _check_range(events: Range, start: int, kept: Checkpoint | None, store: Stor
     groups = Groups()
     extent = store.extent  # which bodies and texts a bundle holds. None for a ledger, which holds all
     for page in store.scan(events.first, events.stop):
+        headers = []
         for row in page:
             header = tree_check.check_header(row)
             body = None
@@ -122,5 +123,6 @@ def _check_range(events: Range, start: int, kept: Checkpoint | None, store: Stor
             if header is not None and body is not None:
                 named.add(header.position, body, is_withheld=extent is not None and not extent.holds_text_of(body))
             if header is not None:
-                groups.add(header)
+                headers.append(header)
+        groups.add(headers)
     return _CheckedRange(signature_check, tree_check, body_check, named, groups)

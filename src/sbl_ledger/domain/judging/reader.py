@@ -39,7 +39,7 @@ class Reader:
         self._forms: list[Form] = [
             JsonObject(benchmark) if pattern == JSON else Pattern(pattern, benchmark) for pattern in patterns
         ]
-        self._score = lru_cache(maxsize=1024)(lambda name, number: benchmark.criterion[name].score(number))
+        self._scores = lru_cache(maxsize=4096)(self._scores_of)
 
     def judged(self, text: str) -> Judged:
         text = without_zero_width(text)
@@ -80,13 +80,13 @@ class Reader:
         if cut or not self._is_only_a_verdict(answer):
             planted = {each for text in dialogue() for each in text.planted}
         own: Set[Values] = set()
-        for mentions in found:
+        for mentions in filter(None, found):
             own = own or _candidates([each for each in mentions if not self._is_quoted(each.values, planted)])
         if len(own) == 1:
             scores = self._scores(*own)
             if scores is None:
                 return Reading("out-of-scale")
-            return Reading("read", scores, "overruled" if claimed and claimed != scores else None)
+            return Reading("read", dict(scores), "overruled" if claimed and claimed != scores else None)
         if claimed and dict(claimed) in map(self._scores, own or given):
             return Reading("read", dict(claimed), "kept")
         return Reading("conflicting" if own else "quoted")
@@ -100,10 +100,10 @@ class Reader:
         members = (Member(criterion.name, value) for criterion, value in zip(self._criteria, values, strict=True))
         return values in planted or planted >= set(members)
 
-    def _scores(self, values: Values) -> dict[str, Score] | None:
+    def _scores_of(self, values: Values) -> dict[str, Score] | None:
         scores = {}
         for criterion, value in zip(self._criteria, values, strict=True):
-            score = value if isinstance(value, str) else self._score(criterion.name, value)
+            score = value if isinstance(value, str) else criterion.score(value)
             if score is None:
                 return None
             scores[criterion.name] = score

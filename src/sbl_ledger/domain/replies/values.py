@@ -31,6 +31,8 @@ def parse(text: str) -> object:
         value: object = _DECODER.decode(text)
     except (ValueError, RecursionError):
         return None
+    if text.count("{") + text.count("[") < _DEEPEST:  # as in most replies
+        return value
     level = [value]
     for _ in range(_DEEPEST):
         level = [child for parent in level for child in _children(parent) if isinstance(child, dict | list)]

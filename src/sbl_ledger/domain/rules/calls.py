@@ -10,6 +10,8 @@ from sbl_ledger.domain.rules.context import Context, RuleBroken
 from sbl_ledger.domain.state import State
 from sbl_ledger.domain.texts import name_of, text_name
 
+_MISHAPS = get_args(ev.Mishap)
+
 
 def has_results(state: State, run: int, rater: str | None) -> bool:
     """Whether the run has an answer or, with `rater`, a label from that judge."""
@@ -110,7 +112,7 @@ def reread(context: Context, api: ev.Api, call: ev.Call, body: ev.Body) -> Reply
     reading = 1 if call.reading is None else call.reading
     if reading not in READINGS:
         raise RuleBroken(f"this release has no reading {reading} of replies.", "Try a newer release.")
-    if call.cause in get_args(ev.Mishap):
+    if call.cause in _MISHAPS:
         reply = Reply("failed", call.cause, reading=reading)
     elif call.status is None or "raw" not in body.blobs:
         raise RuleBroken("the reply has no status or no bytes, and no cause for that.")
@@ -131,7 +133,7 @@ def todays_reply(context: Context, api: ev.Api, body: ev.ResponseRecorded | ev.J
     call = body.call
     if call is None or call.reading == READING:
         return None
-    if call.status is None or call.cause in get_args(ev.Mishap):
+    if call.status is None or call.cause in _MISHAPS:
         return None
     return read_reply(api, call.status, context.blob(body.blobs["raw"]))
 

@@ -38,8 +38,11 @@ class Scans:
         self._readers: dict[tuple[str, ...], tuple[Reader, dict[str, Judged]]] = {}
         self._at_first: dict[str, frozenset[Values]] = {}
 
-    def __contains__(self, blob: str) -> bool:
-        return any(blob in known for _, known in self._readers.values())
+    def lacking(self, blobs: list[str]) -> list[str]:
+        """Those that no reader has searched yet."""
+        for _, known in self._readers.values():
+            blobs = [blob for blob in blobs if blob not in known]
+        return blobs
 
     def reader(self, patterns: Sequence[str]) -> Reader:
         key = tuple(patterns)

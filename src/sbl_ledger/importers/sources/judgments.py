@@ -1,7 +1,7 @@
 """A judge's replies, in the layouts of FastChat (a record a turn) and SafeDialBench (`rounds_info`)."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
@@ -22,6 +22,9 @@ from sbl_ledger.importers.recorders.judgments import MatchedJudgment, add_judgme
 from sbl_ledger.importers.unread import json_records
 from sbl_ledger.recording.runs import Spellings, find_run
 
+_PAGE = 100
+_PAGE_CHARACTERS = 1 << 20
+
 
 def record_judgments(job: Import, options: ImportOptions) -> None:
     matcher = _Matcher(job, options)
@@ -38,9 +41,31 @@ def record_judgments(job: Import, options: ImportOptions) -> None:
         content = matched.draft.reply, matched.draft.claimed, matched.draft.cut
         return Identity(key, judgment_title(job, matched), content)
 
-    for matched in unique(job, read, identify, "judgment"):
-        with matched.place:
-            add_judgment(job, matched)
+    for page in _in_pages(unique(job, read, identify, "judgment")):
+        run = page[0].run
+        job.batch.read_ahead(run, {matched.item for matched in page if matched.run == run})
+        for matched in page:
+            with matched.place:
+                add_judgment(job, matched)
+
+
+def _in_pages(judgments: Iterable[MatchedJudgment]) -> Iterator[list[MatchedJudgment]]:
+    """A fault in the file is raised after the page before it, whose own faults stand earlier in the file."""
+    page: list[MatchedJudgment] = []
+    characters = 0
+    try:
+        for matched in judgments:
+            page.append(matched)
+            characters += len(matched.draft.reply or "") + len(matched.draft.prompt or "")
+            if len(page) == _PAGE or characters > _PAGE_CHARACTERS:
+                yield page
+                page, characters = [], 0
+    except BadInput:
+        if page:
+            yield page
+        raise
+    if page:
+        yield page
 
 
 IMPORTER = Importer("judgments", record_judgments)

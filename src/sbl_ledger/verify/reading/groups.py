@@ -6,6 +6,7 @@ Every event is in exactly one group: that of its run or of the proxy's calls, na
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from sbl_ledger.domain import events as ev
 from sbl_ledger.domain.events.base import run_scope
@@ -39,14 +40,16 @@ class Groups:
                 whole.spans[group] += spans
         return whole
 
-    def add(self, header: Header) -> None:
+    def add(self, headers: Iterable[Header]) -> None:
         """Events are added in order."""
-        position = header.position
-        spans = self.spans[group_of(header)]
-        if spans and position - spans[-1].stop < _GAP:
-            spans[-1] = range(spans[-1].start, position + 1)
-        else:
-            spans.append(range(position, position + 1))
+        for group, alike in groupby(headers, group_of):
+            first, *later = alike
+            stop = (later[-1] if later else first).position + 1
+            spans = self.spans[group]
+            if spans and first.position - spans[-1].stop < _GAP:
+                spans[-1] = range(spans[-1].start, stop)
+            else:
+                spans.append(range(first.position, stop))
 
     def has_events_of(self, run: int) -> bool:
         return run_scope(run) in self.spans
@@ -70,7 +73,7 @@ class Seen:
 
 
 def pages_of(log: Log, group: str, spans: Sequence[range]) -> Iterator[list[Seen]]:
-    """In order, and each event once, though spans overlap."""
+    """In order, and each event once, though spans overlap. Steps 1 to 4 have passed these events."""
     page: list[Seen] = []
     done = 0
     for span in sorted(spans, key=lambda span: span.start):
@@ -78,7 +81,7 @@ def pages_of(log: Log, group: str, spans: Sequence[range]) -> Iterator[list[Seen
             its_group = group_of(header)
             is_own = its_group == group
             is_needed = is_own or (its_group == SHARED and header.scope not in _SCOPES_THAT_NO_RUN_READS)
-            page.append(Seen(header, is_own, log.held_body(row, header) if is_needed else None))
+            page.append(Seen(header, is_own, log.checked_body(row, header) if is_needed else None))
             if len(page) == _PAGE:
                 yield page
                 page = []

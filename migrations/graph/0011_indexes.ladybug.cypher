@@ -1,0 +1,1 @@
+// The embedded engine scans columns, and needs no index.
