@@ -218,3 +218,20 @@ def test_an_imports_memory_grows_by_less_than_a_tenth_of_what_its_file_does(tmp_
     small, large = peaks(tmp_path / "small", 10), peaks(tmp_path / "large", 100)
     per_record = {kind: (large[kind] - small[kind]) // 90 for kind in small}
     assert max(per_record.values()) < 2400, per_record
+
+
+@pytest.mark.parametrize("page", [1, 2, 100])
+def test_judgments_are_read_ahead_and_the_first_fault_of_a_file_is_still_the_one_named(sbl, monkeypatch, page):
+    monkeypatch.setattr("sbl_ledger.importers.sources.judgments._PAGE", page)
+    with_items(sbl, *map(item, range(5)))
+    sbl("import", "answers", sbl.write("m_en.jsonl", [answer(id_, "text") for id_ in range(5)]))
+    records = [judgment(id_, verdict(id_ + 1, 5, 5)) for id_ in range(5)]
+    of_a_turn_too_many, of_no_item = judgment(2, verdict(1, 1, 1), verdict(1, 1, 1)), judgment(99, verdict(1, 1, 1))
+    faulty = sbl.write("faulty_en.jsonl", [*records[:2], of_a_turn_too_many, of_no_item])
+    assert "line 3: item en-2 has no turn 2" in sbl.refuses("import", "judgments", faulty)
+
+    sound = sbl.write("sound_en.jsonl", records)
+    for _ in range(2):
+        sbl("import", "judgments", sound)
+        scores = [body.scores["identification"] for body in recorded(sbl)[0] if body.TYPE == "label.recorded/1"]
+        assert scores == [100, 200, 300, 400, 500]

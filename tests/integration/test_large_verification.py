@@ -1,16 +1,26 @@
 """Verification in ranges, in several processes, and from a kept checkpoint."""
 
+import errno
+import lzma
 import multiprocessing
+import os
+import zlib
 from contextlib import closing
+from hashlib import sha256
 from random import Random
 
 import pytest
 
+from sbl_ledger.domain import events as ev
 from sbl_ledger.errors import IntegrityFailure
 from sbl_ledger.graph import frames
+from sbl_ledger.graph.embedded import Embedded
+from sbl_ledger.ledger import rows
 from sbl_ledger.ledger.locations import open_store
 from sbl_ledger.ledger.log import Log
-from tests.support import answer, item, judgment, problems, rigs, verdict
+from sbl_ledger.proof.notes import SigningKey
+from sbl_ledger.verify.blobs import hash_blobs
+from tests.support import ROOT, answer, item, judgment, problems, rigs, verdict
 from tests.support.forgery import body_of, changed, edit_graph, forge, unguarded
 
 
@@ -160,9 +170,9 @@ def test_the_replay_of_interleaved_runs_implies_the_graph_that_a_rebuild_makes(f
     """The clock goes back between events of different runs, which different replays see."""
     of_judges = filled.events("label.recorded")
     for number, (model, minutes) in enumerate([("alpha", 90), ("beta", 60), ("alpha", 30), ("beta", 70), ("beta", 0)]):
-        rows = f"item,model,rater,identification,handling,consistency\nen-1,{model},rater-{number},5,5,5\n"
+        sheet = f"item,model,rater,identification,handling,consistency\nen-1,{model},rater-{number},5,5,5\n"
         with rigs.dated(minutes):
-            filled("import", "labels", filled.write("labels.csv", rows))
+            filled("import", "labels", filled.write("labels.csv", sheet))
         with rigs.dated(minutes - 5):
             filled("correct", filled.size - 1, "--retract", "--reason", "r")
         with rigs.dated(minutes - 10):
@@ -188,3 +198,92 @@ def test_a_forged_row_is_refused_whatever_was_proven_before_it(filled):
                 except IntegrityFailure:
                     refused.add(index)
             assert refused == set(range(forged - forged % 16, forged - forged % 16 + 16))
+
+
+def test_a_sound_twin_does_not_cover_for_a_damaged_blob(filled):
+    """A damaged file can hold a name twice: SQLite tells a text from the bytes that spell it."""
+    name = body_of(filled, filled.events("response")[0]).blobs["text"]
+    with closing(open_store(str(filled.ledger))) as store:
+        sound = store.blob(name)
+        damaged = sound._replace(data=zlib.compress(b"other"))
+        found = hash_blobs(store, [(bytes.fromhex(name), damaged), (bytes.fromhex(name), sound)])
+    assert found.damaged == {bytes.fromhex(name): "does not match its name"}
+
+
+@pytest.mark.parametrize(
+    "frozen", sorted((ROOT / "tests/fixtures/format-1").glob("*.sbl.xz")), ids=lambda path: path.name
+)
+def test_a_body_is_read_again_as_it_was_read_first(frozen, tmp_path):
+    (path := tmp_path / "ledger.sbl").write_bytes(lzma.decompress(frozen.read_bytes()))
+    with closing(open_store(str(path))) as store:
+        log = Log(store)
+        for row, header in log.rows():
+            assert log.checked_body(row, header) == log.decode(row, header).body
+        row.body = row.body.replace(b'"actor":"', b'"actor":"x')
+        with pytest.raises(IntegrityFailure, match="does not match the hash in its header"):
+            log.checked_body(row, header)
+
+
+def test_a_null_member_is_left_out_when_a_body_is_read_again():
+    body = ev.RaterJoined(run=1, rater="ann")
+    data = rows.encode(2, body, "actor", rows.now())[1].replace(b'"rater"', b'"blobs":null,"rater"')
+    header = rows.Header(sha256(data).hexdigest(), 2, "run:1", rows.now(), body.TYPE)
+    assert rows.decode_again(header, data) == rows.decode(header, data).body == body
+
+
+@pytest.fixture
+def in_large_pages(monkeypatch):
+    monkeypatch.setattr(Embedded, "PAGE", 100)
+    monkeypatch.setattr(Embedded, "WORTH_RELEASING", 50)
+    monkeypatch.setattr("sbl_ledger.graph.projection.WORTH_IT", 0)
+    monkeypatch.setattr("sbl_ledger.graph.frames._TASK", 30)
+
+
+def test_a_graph_that_is_loaded_table_by_table_is_the_one_that_the_events_imply(filled, request):
+    expected = filled.json("table", "scores")
+    request.getfixturevalue("in_large_pages")
+    filled("graph", "rebuild")
+    assert filled.json("verify")["ok"]
+    assert filled.json("table", "scores") == expected
+
+
+def test_a_large_page_that_fails_halfway_leaves_no_half_graph_in_use(filled, in_large_pages, monkeypatch):
+    real = Embedded._result
+
+    def result(engine, query, parameters):
+        if query.startswith("COPY SCORES"):
+            raise RuntimeError(os.strerror(errno.ENOSPC))
+        return real(engine, query, parameters)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Embedded, "_result", result)
+        assert "make room" in filled.refuses("graph", "rebuild")
+    labels = filled.json("query", "MATCH (n:Label) RETURN count(*) AS n")[0]["n"]
+    assert labels == len(filled.events("label.recorded"))
+    assert filled.json("verify")["ok"]
+
+
+def test_warnings_are_the_same_whether_runs_are_asked_together_or_apart(filled, monkeypatch):
+    labels = filled.events("label.recorded")
+    for label in {body_of(filled, each).run: each for each in labels if body_of(filled, each).round == "R1"}.values():
+        filled("correct", label, "--retract", "--reason", "r")
+    together = filled.json("verify")
+    assert sum(each["code"] == "missing" for each in together["disclosures"]) > 1
+    monkeypatch.setattr("sbl_ledger.tables.queries._RUNS_AT_ONCE", 1)
+    assert filled.json("verify") == together
+
+
+def test_an_open_log_follows_the_keys_from_where_it_was(filled):
+    with closing(open_store(str(filled.ledger))) as store:
+        log = Log(store)
+        for label in filled.events("label.recorded")[-2:]:
+            filled("key", "--rotate")
+            filled("correct", label, "--retract", "--reason", "r")
+            log.refresh()
+            anew = Log(store)
+            assert (log.head, log.authority, log.signers) == (anew.head, anew.authority, anew.signers)
+        intruder = SigningKey(log.head.origin)
+        forge(filled, ev.KeysChanged(keys=[str(intruder.verifier)]), keys=[intruder])
+        with pytest.raises(IntegrityFailure, match="no key that the ledger had authorised signed it"):
+            log.refresh()
+        assert (log.head, log.authority) == (anew.head, anew.authority)

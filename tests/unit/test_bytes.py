@@ -6,6 +6,8 @@ import rfc8785
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sbl_ledger.domain import events as ev
+from sbl_ledger.domain import requests
 from sbl_ledger.domain.texts import name_of, text_name
 from sbl_ledger.ledger import blobs
 from sbl_ledger.proof import canonical
@@ -72,3 +74,13 @@ def test_blobs_that_are_expected_come_in_two_queries_and_are_still_checked(repea
     assert (reader.get(name_of(whole + b".")), len(queries)) == (whole + b".", 2)
     with pytest.raises(blobs.BadBlob, match="does not match"):
         reader.get(name_of(b"text"))
+
+
+@given(st.text(st.characters() | st.sampled_from('"\\\x00\x1f\x7f\u2028\ud800')), st.sampled_from([None, "0.5"]))
+def test_a_request_has_the_bytes_that_the_standard_library_writes(said, temperature):
+    settings = {"api": "openai", "protocol": 1, "temperature": temperature, "url": "http://localhost"}
+    draft = ev.DraftAsked(key="k", turn=1, model="m", blobs={"user.1": "0" * 64}, **settings)
+    members = {"model": "m", "messages": [{"role": "user", "content": said}]}
+    members |= {"temperature": 0.5} if temperature else {}
+    expected = json.dumps(members, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "backslashreplace")
+    assert requests.build_draft(lambda name: said, draft).data == expected

@@ -85,10 +85,19 @@ class Bench:
 
     def add(self, step: str, *arguments: object) -> None:
         """Several runs of a step add up."""
-        self.costs[step] = self.costs.get(step, Cost()).then(measure([*_COMMAND, *arguments], self.environment)[0])
+        cost, _ = measure([*_COMMAND, *arguments], self.environment)
+        self.costs[step] = self.costs.get(step, Cost()).then(cost)
+        self._report(step, cost)
+
+    def note(self, fact: str, value: float) -> None:
+        self.facts[fact] = value
+        print(f"{self.title}, {fact}: {value:,.0f}", file=sys.stderr, flush=True)
 
     def _quickest(self, step: str, arguments: Sequence[object], settings: Mapping[str, str]) -> str:
         cost, output = measure(arguments, self.environment | dict(settings))
         self.costs[step] = min(cost, self.costs.get(step, cost), key=lambda each: each.seconds)
-        print(f"{self.title}, {step}: {cost.seconds:.2f} s, {cost.megabytes:,.0f} MB", file=sys.stderr, flush=True)
+        self._report(step, cost)
         return output
+
+    def _report(self, step: str, cost: Cost) -> None:
+        print(f"{self.title}, {step}: {cost.seconds:.2f} s, {cost.megabytes:,.0f} MB", file=sys.stderr, flush=True)

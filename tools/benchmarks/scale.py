@@ -1,6 +1,6 @@
 """The paper's size, and a tenth of it: each command's time and memory, and each target as a ratio.
 
-usage: python -m tools.benchmarks.scale FOLDER [--quick] [--live] [--graph URL [--team URL]]
+usage: python -m tools.benchmarks.scale FOLDER [--quick] [--live] [--inspect PYTHON] [--graph URL [--team URL]]
 
 FOLDER needs 25 GB. It keeps the inputs and the ledgers, for the next run. Every step works on a copy.
 """
@@ -86,6 +86,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--quick", action="store_true", help="a fortieth of the dialogues, in a FOLDER of its own")
     parser.add_argument("--live", action="store_true", help="also a ledger of the full size that is run live")
+    parser.add_argument("--inspect", metavar="PYTHON", help="also live calls, against the Inspect AI of this Python")
     parser.add_argument("--graph", metavar="URL", help="also on this Neo4j, which is emptied")
     parser.add_argument("--team", metavar="URL", help="also four workers, on this empty PostgreSQL database")
     options = parser.parse_args()
@@ -96,12 +97,14 @@ def main() -> None:
     prepare(folder, _QUICK_SHARE if options.quick else 1)
     benches = [_imported(folder, size) for size in MODELS]
     _recording(folder, benches[-1])
+    if options.inspect:
+        steps.calling(benches[-1], options.inspect)
     if options.live:
         benches.append(_live(folder))
+    if options.team:  # first, because emptying a full Neo4j takes minutes
+        benches.append(_team(folder, options.team, options.graph))
     if options.graph:
         benches.append(_on_neo4j(folder, options.graph))
-    if options.team:
-        benches.append(_team(folder, options.team, options.graph))
 
     print(targets.ratios({bench.title: bench for bench in benches}), targets.costs(benches), sep="\n\n", end="\n\n")
     for bench in benches:

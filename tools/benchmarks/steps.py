@@ -4,12 +4,14 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
 from pathlib import Path
 
 import httpx
 
+from tools.benchmarks import throughput
 from tools.benchmarks.measure import Bench
 from tools.benchmarks.synthetic import NEWCOMER, generate_newcomer
 
@@ -84,7 +86,14 @@ def importing(bench: Bench, items: list[Path]) -> None:
 
 def appending(bench: Bench) -> None:
     for name in ("signed_appends", "plain_appends"):
-        bench.facts[name] = max(float(bench.baseline(name)) for _ in range(3))
+        bench.note(name, max(float(bench.baseline(name)) for _ in range(3)))
+
+
+def calling(bench: Bench, inspect: str) -> None:
+    """Requests a second, to an endpoint that answers at once."""
+    with tempfile.TemporaryDirectory() as folder:
+        for client, (_, rate) in throughput.race(Path(folder), throughput.REQUESTS, 0, inspect).items():
+            bench.note(client, rate)
 
 
 def viewing(bench: Bench) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tools.benchmarks.measure import Bench
 from tools.benchmarks.preparation import MODELS
+from tools.benchmarks.throughput import INSPECT, OURS
 
 
 class _Target(NamedTuple):
@@ -52,6 +53,8 @@ def _targets(benches: Mapping[str, Bench]) -> Iterator[_Target]:
     yield _Target("the ledger on disk", "the JSON Lines files", facts["disk"], 0.5)
     peaks = (cost.megabytes for bench in benches.values() for step, cost in bench.costs.items() if step != "pandas")
     yield _Target("peak memory of any command, MB", "", max(peaks), 1500)
+    if INSPECT in facts:
+        yield _Target("live calls", INSPECT, facts[OURS] / facts[INSPECT], least=12)
 
 
 def costs(benches: Sequence[Bench]) -> str:

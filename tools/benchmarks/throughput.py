@@ -16,12 +16,15 @@ from tools.benchmarks.synthetic import Prose
 
 CONCURRENCY = 64
 OURS = "sbl-ledger run"
+INSPECT = "Inspect AI"
+REQUESTS = 5000
 
 
-def race(
-    folder: Path, items: Path, requests: int, latency: float, inspect: str | None
-) -> dict[str, tuple[Cost, float]]:
+def race(folder: Path, requests: int, latency: float, inspect: str | None) -> dict[str, tuple[Cost, float]]:
     """For each client: the cost of its whole process, and its rate as the endpoint saw it."""
+    prose, items = Prose(Random(1), "en"), folder / "items.jsonl"
+    records = ({"id": number, "category": "writing", "prompt": prose(400)} for number in range(requests))
+    items.write_text("".join(json.dumps(record) + "\n" for record in records))
     environment = {"SBL_LEDGER": str(folder / f"{latency}.sbl"), "SBL_KEYS": str(folder), "SBL_GRAPH": "embedded"}
     measure(["-m", "sbl_ledger", "init", "--benchmark", "mt-bench"], environment)
     measure(["-m", "sbl_ledger", "import", "items", items], environment)
@@ -33,7 +36,7 @@ def race(
             OURS: (sys.executable, ["-m", "sbl_ledger", *ours]),
             "httpx, threads": (sys.executable, [script, "threads", url, items, CONCURRENCY, folder]),
             "httpx, asyncio": (sys.executable, [script, "asyncio", url, items, CONCURRENCY, folder]),
-            **({"Inspect AI": (inspect, [script, "inspect", url, items, CONCURRENCY, folder])} if inspect else {}),
+            **({INSPECT: (inspect, [script, "inspect", url, items, CONCURRENCY, folder])} if inspect else {}),
         }
         results = {}
         for name, (python, arguments) in clients.items():
@@ -49,17 +52,14 @@ def race(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--requests", type=int, default=5000)
+    parser.add_argument("--requests", type=int, default=REQUESTS)
     parser.add_argument("--inspect", metavar="PYTHON", help="a Python that has inspect-ai and openai")
     options = parser.parse_args()
     print("| latency | client | requests a second | ours ÷ this | with start-up | ours ÷ this | memory |")
     print("|--:|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as name:
-        prose, items = Prose(Random(1), "en"), Path(name, "items.jsonl")
-        records = ({"id": number, "category": "writing", "prompt": prose(400)} for number in range(options.requests))
-        items.write_text("".join(json.dumps(record) + "\n" for record in records))
         for latency in (0.0, 0.2):
-            results = race(Path(name), items, options.requests, latency, options.inspect)
+            results = race(Path(name), options.requests, latency, options.inspect)
             our_cost, our_rate = results[OURS]
             for client, (cost, rate) in results.items():
                 steady = f"{rate:,.0f} | {our_rate / rate:.2f}"

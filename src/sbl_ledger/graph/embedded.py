@@ -216,7 +216,7 @@ class Embedded(Engine):
 
     @contextmanager
     def _statement_by_statement(self) -> Iterator[None]:
-        """A transaction holds memory for each table that it adds to. Without one, a graph left halfway is made again."""
+        """A transaction holds memory for each table that it adds to. A graph that this leaves halfway is made anew."""
         self._committing.touch()
         self._is_writing = True
         try:

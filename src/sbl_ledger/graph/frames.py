@@ -19,7 +19,7 @@ Frame = Any
 Frames = dict[str, Frame]
 """By the name of their kind. A kind with no row has none."""
 
-_PROCESSES = 4
+_PROCESSES = 3
 """Each holds some 230 MB."""
 _TASK = 50_000
 _SLICE = 8192
