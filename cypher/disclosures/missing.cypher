@@ -1,5 +1,5 @@
-// A planned dialogue is missing unless it has a score on each of the $criteria. A run has one row here with the `items` that
-// it planned, and one with those that are `scored`. `event` is the first of them.
+// A planned dialogue is missing unless it has a score on each of the $criteria. A run has one row here with the
+// `items` that it planned, and one with those that are `scored`. `event` is the first of them.
 // The steps are those of the tables, and so are their parameters. An attack that gave up needs no score.
 <<plans>>
 WITH run, item, turns WHERE turns > 0

@@ -10,6 +10,7 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 from sbl_ledger.graph.engine import Engine
+from sbl_ledger.graph.server import Server
 from tests.support import CRITERIA, Tool, answer, item, where, with_items
 
 DIALOGUES, RATERS = 12, 40
@@ -40,6 +41,7 @@ def test_a_crowds_agreement_is_the_libraries_and_the_graph_gives_one_row_a_dialo
 
     with monkeypatch.context() as watched:
         watched.setattr(Engine, "run", counting)
+        watched.setattr(Server, "run_for_each", Engine.run_for_each)  # which goes through `run`
         rows = sbl.json("table", "agreement", "--combine", "mean", *where(criterion="handling"))
     assert DIALOGUES in sizes
     assert max(sizes) < DIALOGUES * RATERS

@@ -39,6 +39,7 @@ def spool_everything(monkeypatch):
     monkeypatch.setattr(spooled, "PAGE_ROWS", 3)
     monkeypatch.setattr("sbl_ledger.ledger.store.PAGE_BYTES", 500)
     monkeypatch.setattr(spooled, "RECORDS_AT_HAND", 2)
+    monkeypatch.setattr("sbl_ledger.importers.sources.judgments._PAGE", 2)
 
 
 def noise(seed, size):

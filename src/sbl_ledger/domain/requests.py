@@ -150,7 +150,7 @@ def _serialise(
 
 
 def _compact(members: dict[str, object]) -> bytes:
-    """Both libraries write the same bytes. The first is ten times quicker, and refuses a lone surrogate."""
+    """Both libraries write the same bytes. The first is much quicker, and refuses a lone surrogate."""
     try:
         return orjson.dumps(members)
     except orjson.JSONEncodeError:

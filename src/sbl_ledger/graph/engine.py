@@ -47,7 +47,7 @@ class Shape(NamedTuple):
 class Engine(ABC):
     DIALECT: ClassVar[str]
     PAGE: ClassVar[int]
-    """How many events one transaction loads."""
+    """How many events are loaded at once."""
     IS_IN_PROCESS: ClassVar[bool]
     """Whether its memory is the command's own."""
 
@@ -105,7 +105,7 @@ class Engine(ABC):
 
     @abstractmethod
     def load(self, frames: Frames, old: Marker, new: Marker) -> None:
-        """Adds the rows and moves the marker, in one transaction."""
+        """Adds the rows and moves the marker. No reader ever gets a graph that has only a part of that."""
 
     @abstractmethod
     def shapes(self) -> list[Shape]:

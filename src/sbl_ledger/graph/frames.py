@@ -22,6 +22,7 @@ Frames = dict[str, Frame]
 _PROCESSES = 3
 """Each holds some 230 MB."""
 _TASK = 50_000
+"""Events that a process is given at a time."""
 _SLICE = 8192
 """Events whose rows are held as Python objects at once."""
 

@@ -79,7 +79,7 @@ class Log:
             try:
                 if not self.extends(old.size, old.root):
                     raise self._failure(f"it no longer starts with the {old.size} events that it had")
-                self._check_signatures(self._keys if self._keys.size <= old.size else None)
+                self._check_signatures(self._keys if self._keys.size <= old.size < new.size else None)
             except IntegrityFailure:
                 self.head, self.tree = old, StoredTree(self.store)  # nothing that led only to the new root is proven
                 raise
@@ -213,10 +213,10 @@ class Log:
         return WITHHELD if self.store.extent and self.store.extent.withheld else None
 
     def _check_signatures(self, followed: _Keys | None = None) -> None:
-        """Follows the keys to the head, from event 0 or from where they were `followed` to, each change signed by the
-        keys before it.
+        """Follows the keys to the head, each change signed by the keys before it.
 
-        An adopted benchmark is filed with them, and is taken in on the way.
+        It starts at event 0, or where they were `followed` to. An adopted benchmark is filed with them, and is taken in
+        on the way.
         """
         origin = self._created.origin
         with self._about_event(0):
