@@ -32,8 +32,9 @@ _BLOBS_CACHED = 1024
 """A pass over all blobs reads each page once, so SQLite's cache is emptied after this many."""
 _ROWS = "SELECT originator_version, topic, state FROM events"
 """Rows are read in SQL, which takes half as long as through the recorder."""
-_FILLING_CACHE_KB = 160_000
-"""It holds the index of the blobs' names, into which they come in no order."""
+_LEAST_CACHE_KB, _MOST_CACHE_KB = 2000, 160_000
+_CACHE_PER_BLOB = 150
+"""In bytes. While a ledger is filled, the cache holds the index of the blobs' names, which come in no order."""
 _ENVIRONMENT = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY", "SQLITE_PROTOCOL")
 _SCHEMA = "SELECT name, type, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
 
@@ -61,9 +62,12 @@ def fill(path: Path, pages: Pages, is_temporary: bool = False) -> None:
         connection.execute("PRAGMA page_size = 8192")
         connection.execute("PRAGMA journal_mode = OFF")
         connection.execute(f"PRAGMA synchronous = {'OFF' if is_temporary else 'FULL'}")
-        connection.execute(f"PRAGMA cache_size = -{_FILLING_CACHE_KB}")
         _migrate(connection)
+        stored = 0
         for rows, blobs in pages:
+            stored += len(blobs)
+            kilobytes = min(_LEAST_CACHE_KB + stored * _CACHE_PER_BLOB // 1024, _MOST_CACHE_KB)
+            connection.execute(f"PRAGMA cache_size = -{kilobytes}")
             _insert(connection, rows, blobs)
         connection.commit()
         connection.execute("PRAGMA journal_mode = WAL")
