@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sbl_ledger.domain import events as ev
 from sbl_ledger.graph import schema
 from sbl_ledger.graph.mapping import Mapping
-from sbl_ledger.graph.schema import KINDS, Kind, Node, Values
+from sbl_ledger.graph.schema import KINDS, Kind, Values
 from sbl_ledger.graph.times import Clock
 from sbl_ledger.ledger.log import Log
 from sbl_ledger.ledger.parallel import over_log
@@ -99,19 +99,22 @@ def pages(
         for span in _spans(start, min(stop, known.stop), page):
             yield *span, known.between(*span)
         start = known.stop
-    tasks = (partial(_derive, *span) for span in _spans(start, stop, page))
-    for derived in over_log(log, tasks, stop - start, _PROCESSES):
+    for derived in _in_pieces(log, start, stop, page):
         yield derived.start, derived.stop, derived.between(derived.start, derived.stop)
 
 
 def derive(log: Log, start: int, stop: int, advance: Advance) -> Derived:
     """All of a range at once, so that the processes have ended by the time that it is used."""
     slices: list[Slice] = []
-    tasks = (partial(_derive, *span) for span in _spans(start, stop, _TASK))
-    for derived in over_log(log, tasks, stop - start, _PROCESSES):
+    for derived in _in_pieces(log, start, stop, _TASK):
         slices += derived.slices
         advance(derived.stop - derived.start)
     return Derived(start, stop, slices)
+
+
+def _in_pieces(log: Log, start: int, stop: int, length: int) -> Iterator[Derived]:
+    tasks = (partial(_derive, *span) for span in _spans(start, stop, length))
+    return over_log(log, tasks, stop - start, _PROCESSES)
 
 
 def _spans(start: int, stop: int, page: int) -> list[tuple[int, int]]:
@@ -156,7 +159,7 @@ def _made_between(kind: Kind, frame: Frame, start: int, stop: int) -> Frame:
     if kind is schema.HAS_TURN:  # it comes with its turn, whose id rises with the event
         column, start, stop = 1, schema.turn_id(start, 0), schema.turn_id(stop, 0)
     else:
-        column = list(kind.columns).index("event") if isinstance(kind, Node) else 0
+        column = schema.event_column(kind)
     values = frame.column(column)
     return frame.filter(compute.and_(compute.greater_equal(values, start), compute.less(values, stop)))
 

@@ -159,6 +159,11 @@ KINDS: list[Kind] = [kind for kind in globals().values() if isinstance(kind, Nod
 """In the order above: nodes before the edges between them."""
 
 
+def event_column(kind: Kind) -> int:
+    """Where a row has the event that it says it is from. An edge's row begins with it."""
+    return list(kind.columns).index("event") if isinstance(kind, Node) else 0
+
+
 def tag_id(facet: str, value: str) -> str:
     return f"{facet}={value}"
 

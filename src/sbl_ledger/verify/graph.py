@@ -22,7 +22,7 @@ from sbl_ledger.domain.names import counted
 from sbl_ledger.graph import frames
 from sbl_ledger.graph.engine import Engine
 from sbl_ledger.graph.projection import Projection
-from sbl_ledger.graph.schema import KINDS, MARKER, Edge, Kind, Node, Values
+from sbl_ledger.graph.schema import KINDS, MARKER, Edge, Kind, Node, Values, event_column
 from sbl_ledger.verify.report import Step
 
 _PAGE = 100_000
@@ -94,9 +94,13 @@ class _Comparison:
         projection, first = self._projection, self._compared
         with projection.reporter.task("Comparing the graph", size - first) as advance:
             for start, stop, implied in frames.pages(projection.log, first, size, _PAGE, projection.known):
-                # The census finds rows of a kind that the page should not have at all.
-                due = {kind: implied.get(kind.name) for kind in KINDS if kind.name in implied or self._is_incremental}
-                self.implied.update({kind: frame.num_rows for kind, frame in due.items() if frame is not None})
+                due: dict[Kind, frames.Frame | None] = {}
+                for kind in KINDS:
+                    if kind.name in implied:
+                        due[kind] = implied[kind.name]
+                        self.implied[kind] += implied[kind.name].num_rows
+                    elif self._is_incremental:  # else the census finds rows of a kind that the page should not have
+                        due[kind] = None
                 for kind in self._engine.differing(due, start, stop):
                     held = self._engine.dump(kind, start, stop)
                     self._report_differences(kind, frames.rows_of(due[kind]), held)
@@ -135,14 +139,9 @@ class _Comparison:
         except TypeError:  # a list where a single value belongs
             self._step.fail(f"the graph has {kind.name} with a property of the wrong type")
             return
-        lacking = [_Difference(_event_of(kind, row), is_surplus=False, row=row) for row in wanted - found]
-        surplus = [_Difference(_event_of(kind, row), is_surplus=True, row=row) for row in found - wanted]
+        event = event_column(kind)
+        lacking = [_Difference(row[event], is_surplus=False, row=row) for row in wanted - found]
+        surplus = [_Difference(row[event], is_surplus=True, row=row) for row in found - wanted]
         for difference in sorted(lacking + surplus, key=_Difference.order):
             verb = "has, but should not have," if difference.is_surplus else "lacks"
             self._step.fail(f"event {difference.event}: the graph {verb} {kind.describe(difference.row)}")
-
-
-def _event_of(kind: Node | Edge, row: Values) -> object:
-    """The event that a node or an edge says it is from. An edge's row begins with it."""
-    column = list(kind.columns).index("event") if isinstance(kind, Node) else 0
-    return row[column]

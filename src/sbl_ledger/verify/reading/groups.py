@@ -43,13 +43,13 @@ class Groups:
     def add(self, headers: Iterable[Header]) -> None:
         """Events are added in order."""
         for group, alike in groupby(headers, group_of):
-            first, *later = alike
-            stop = (later[-1] if later else first).position + 1
+            positions = [header.position for header in alike]
+            start, stop = positions[0], positions[-1] + 1
             spans = self.spans[group]
-            if spans and first.position - spans[-1].stop < _GAP:
+            if spans and start - spans[-1].stop < _GAP:
                 spans[-1] = range(spans[-1].start, stop)
             else:
-                spans.append(range(first.position, stop))
+                spans.append(range(start, stop))
 
     def has_events_of(self, run: int) -> bool:
         return run_scope(run) in self.spans
